@@ -1,0 +1,1 @@
+//! Compiles OpenCL C and SPIR-V to Warploom's instruction set.

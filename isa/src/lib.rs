@@ -1,0 +1,1 @@
+//! Warploom's SIMT instruction set.

@@ -1,0 +1,1 @@
+//! What a Warploom kernel computes: native code, device memory and built-ins.

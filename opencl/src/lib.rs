@@ -1,0 +1,1 @@
+//! Warploom's OpenCL 3.0 driver.

@@ -1,0 +1,1 @@
+//! Warploom's cycle-level timing model.

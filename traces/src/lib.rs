@@ -1,0 +1,1 @@
+//! Warploom's statistics, summaries and Perfetto traces.
