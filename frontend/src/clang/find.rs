@@ -1,0 +1,32 @@
+//! Finds the clang to run.
+
+use std::env;
+use std::path::PathBuf;
+
+use crate::Error;
+
+const OLDEST: u32 = 14;
+/// Later releases are tried too, since the reader skips what it does not know.
+const NEWEST_TRIED: u32 = 30;
+
+/// The clang that builds use: `WARPLOOM_CLANG`, else the newest on `PATH`.
+pub fn find_clang() -> Result<PathBuf, Error> {
+    if let Some(chosen) = env::var_os("WARPLOOM_CLANG").filter(|name| !name.is_empty()) {
+        return Ok(chosen.into());
+    }
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders: Vec<_> = env::split_paths(&path).collect();
+    (OLDEST..=NEWEST_TRIED)
+        .rev()
+        .map(|version| format!("clang-{version}"))
+        .chain(["clang".to_owned()])
+        .find_map(|name| {
+            let mut candidates = folders.iter().map(|folder| folder.join(&name));
+            candidates.find(|file| file.is_file())
+        })
+        .ok_or_else(|| {
+            Error::NoCompiler(format!(
+                "Warploom compiles OpenCL C with clang {OLDEST} or newer, and found none on PATH."
+            ))
+        })
+}

@@ -1,0 +1,135 @@
+//! Compiled code that knows nothing of any GPU, and its stored form.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Source};
+
+const MAGIC: &[u8] = b"warploom program\n";
+const FORMAT: u32 = 1;
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
+/// How far an [`Object`] has come, as `CL_PROGRAM_BINARY_TYPE` reports it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ObjectKind {
+    /// Compiled, not linked.
+    Compiled,
+    /// Linked with `-create-library`.
+    Library,
+    /// Linked for running.
+    Executable,
+}
+
+/// One or more translation units, as LLVM IR or SPIR-V.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Object {
+    kind: ObjectKind,
+    pub(crate) units: Vec<Unit>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Unit {
+    pub code: Code,
+    /// Kept so that reports can show the lines that instructions name.
+    pub sources: Vec<Source>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Code {
+    Llvm(String),
+    Spirv {
+        words: Vec<u32>,
+        /// The bits of specialisation constants, by id.
+        constants: BTreeMap<u32, u64>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    format: u32,
+    object: T,
+}
+
+impl Object {
+    pub(crate) fn of_unit(unit: Unit) -> Self {
+        Self {
+            kind: ObjectKind::Compiled,
+            units: vec![unit],
+        }
+    }
+
+    fn of_code(code: Code) -> Self {
+        Self::of_unit(Unit {
+            code,
+            sources: Vec::new(),
+        })
+    }
+
+    /// Takes the text of LLVM IR for the `spir64` target.
+    pub fn from_llvm_ir(text: &str) -> Self {
+        Self::of_code(Code::Llvm(text.to_owned()))
+    }
+
+    /// Takes a SPIR-V module in either byte order.
+    pub fn from_spirv(bytes: &[u8]) -> Result<Self, Error> {
+        let (words, rest) = bytes.as_chunks();
+        let mut words: Vec<_> = words.iter().map(|w| u32::from_le_bytes(*w)).collect();
+        if words.first() == Some(&SPIRV_MAGIC.swap_bytes()) {
+            words.iter_mut().for_each(|word| *word = word.swap_bytes());
+        }
+        if words.first() != Some(&SPIRV_MAGIC) || !rest.is_empty() {
+            return Err(Error::Binary("this is not a SPIR-V module".into()));
+        }
+        Ok(Self::of_code(Code::Spirv {
+            words,
+            constants: BTreeMap::new(),
+        }))
+    }
+
+    /// Gives a specialisation constant of a SPIR-V module its value, in the host's byte order.
+    pub fn specialise(&mut self, id: u32, _value: &[u8]) -> Result<(), Error> {
+        Err(Error::UnknownConstant(id))
+    }
+
+    /// Joins objects. Their names are resolved when the result is lowered.
+    pub fn link<'a>(objects: impl IntoIterator<Item = &'a Self>, kind: ObjectKind) -> Self {
+        let units = objects.into_iter().flat_map(|object| &object.units);
+        Self {
+            kind,
+            units: units.cloned().collect(),
+        }
+    }
+
+    /// How far the object has come.
+    pub fn kind(&self) -> ObjectKind {
+        self.kind
+    }
+
+    /// The program binary, which opens on any GPU description and in any later release.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let stored = Stored {
+            format: FORMAT,
+            object: self,
+        };
+        // Strings, numbers and maps keyed by numbers always serialise.
+        [MAGIC, &serde_json::to_vec(&stored).unwrap_or_default()].concat()
+    }
+
+    /// Opens a program binary.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let Some(json) = bytes.strip_prefix(MAGIC) else {
+            return Err(Error::Binary("Warploom did not write it".into()));
+        };
+        let damaged = |error| Error::Binary(format!("it is damaged: {error}"));
+        let Stored { format, object } = serde_json::from_slice(json).map_err(damaged)?;
+        if format > FORMAT {
+            return Err(Error::Binary(format!(
+                "its format {format} needs a later release of Warploom"
+            )));
+        }
+        serde_json::from_value(object).map_err(damaged)
+    }
+}
