@@ -1,1 +1,49 @@
 //! Warploom's SIMT instruction set.
+//!
+//! A [`Module`] holds [`Kernel`]s. The front end writes them, the JIT computes what they do, and
+//! the timing model decides when; the last two meet through [`Execution`] and [`Records`]. A module
+//! prints with `Display`, parses with `FromStr` and is checked by [`Module::verify`].
+//! `docs/isa.md` describes the text form.
+
+mod access;
+mod arithmetic;
+mod convert;
+mod evaluate;
+mod execution;
+mod ids;
+mod inst;
+mod kernel;
+mod lanes;
+mod liveness;
+mod math;
+mod module;
+mod op;
+mod param;
+mod range;
+mod records;
+mod signature;
+mod target;
+mod text;
+mod types;
+mod verify;
+
+pub use access::{Access, AtomicOp, LOCAL_WINDOW, Origin, PRIVATE_WINDOW, Space};
+pub use arithmetic::{AluOp, Condition};
+pub use convert::{Conversion, Rounding};
+pub use execution::{Effect, Execution, PipeId, Served, Stop, WorkGroup};
+pub use ids::{BlockId, DataId, FileId, FormatId, InstId, ParamId, Reg, VariableId};
+pub use inst::{Class, Guard, Inst, Location, Operand, RegKind};
+pub use kernel::{Input, Kernel, Variable};
+pub use lanes::{LaneMask, MAX_WARP_SIZE};
+pub use liveness::{Liveness, RegSet};
+pub use math::{MathFn, Precision};
+pub use module::{Data, Module, Relocation, SourceFile};
+pub use op::{Id, ImageOp, ImageQuery, NO_RESERVATION, Op, PipeOp, Scan, Scope};
+pub use param::{AccessMode, ImageKind, Param, ParamKind, Qualifiers};
+pub use range::NdRange;
+pub use records::{AccessRecord, Pattern, Records, Span};
+pub use signature::Signature;
+pub use target::Target;
+pub use text::{Listing, ParseError};
+pub use types::{Axis, Type, Width};
+pub use verify::VerifyError;

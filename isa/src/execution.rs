@@ -1,0 +1,82 @@
+//! How the timing model drives whatever computes a launch.
+
+use crate::{Kernel, LaneMask, NdRange, Records};
+
+/// A launch whose work-groups can be started. The JIT provides it, and so can a test.
+pub trait Execution: Send + Sync {
+    /// The code that the records refer to.
+    fn kernel(&self) -> &Kernel;
+
+    /// The work-items.
+    fn range(&self) -> &NdRange;
+
+    /// The local memory of each work-group, arguments included.
+    fn local_bytes(&self) -> u32;
+
+    /// Starts a work-group, with as many warps as [`NdRange::items_in`] fills.
+    fn start(&self, group: u64) -> Box<dyn WorkGroup>;
+}
+
+/// A running work-group.
+pub trait WorkGroup: Send {
+    /// Runs a warp until it must wait, or to the end of the block in which it has executed `budget`
+    /// instructions, and appends what it did to `records`. That can be nothing.
+    ///
+    /// Plain loads and stores happen at once; [`Effect`]s are only recorded.
+    fn run_ahead(&mut self, warp: usize, budget: u32, records: &mut Records) -> Stop;
+}
+
+/// Why a warp stopped running ahead, and so when it may go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// It used its budget, and may go on at any time.
+    Budget,
+    /// It may go on once all its effects so far have been served.
+    Effects,
+    /// As `Effects`; and the warp has come round a loop to exactly the state that it had before,
+    /// changing nothing on the way.
+    ///
+    /// Call it progress when an effect reports a change, or a warp exits or reaches a barrier. A
+    /// warp that stops for this reason twice with no progress anywhere stays so until there is some.
+    Spin,
+    /// Its last span ends with a barrier. It may go on once every warp of the work-group has
+    /// stopped here or exited, and all their effects have been served.
+    ///
+    /// Only this stop makes a warp wait. Part of a warp may execute a barrier earlier in the
+    /// records, when its lanes arrive on different paths.
+    Barrier,
+    /// All its lanes have exited. Its effects must still be served.
+    Exit,
+}
+
+/// An operation whose order against other warps matters: an atomic, a volatile access, a pipe
+/// operation or a `printf`. It carries its operands, so any thread can serve it.
+///
+/// Effects of one warp on the same address or pipe, and its `printf`s, must be served in order.
+pub trait Effect: Send + Sync {
+    /// The lanes that wait to be served. For an access, those of its records.
+    fn lanes(&self) -> LaneMask;
+
+    /// The pipe that it operates on, if any.
+    fn pipe(&self) -> Option<PipeId>;
+
+    /// Makes it happen for some of its lanes, lowest first. Each lane is served once.
+    fn serve(&self, lanes: LaneMask) -> Served;
+}
+
+/// Identifies a pipe across launches: its offset in device memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PipeId(pub u64);
+
+/// What serving an effect did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Served {
+    /// Whether memory or a pipe is different now.
+    pub changed: bool,
+    /// The lanes that a full or empty pipe refused.
+    pub refused: LaneMask,
+    /// The packets in the pipe afterwards.
+    pub pipe_fill: u32,
+    /// The number of the first packet read or written. A pipe numbers its packets from zero.
+    pub first_packet: u64,
+}

@@ -1,0 +1,218 @@
+//! What an instruction can do.
+
+use smallvec::{SmallVec, smallvec};
+use strum::{Display, EnumIter, EnumString};
+
+use crate::{
+    Access, AluOp, AtomicOp, Axis, BlockId, Condition, Conversion, FormatId, MathFn, Precision,
+    Type,
+};
+
+/// An operation. Each comment names the results, then the sources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// `result = a, b, c`, as many as the operation takes.
+    Alu(AluOp, Type),
+    /// `result = a, b, c`: any bitwise function of three integers or predicates. Each bit of the
+    /// result is bit `4a + 2b + c` of the table.
+    Logic(u8, Type),
+    /// `predicate = a, b`.
+    Compare(Condition, Type),
+    /// `result = a`.
+    Convert(Conversion),
+    /// `result = a, b`, as many as the function takes.
+    Math(MathFn, Type, Precision),
+    /// `id =`: 32 bits that say where the work-item is.
+    Id(Id),
+    /// `elements… = base, index`.
+    Load(Access),
+    /// `= base, index, elements…`.
+    Store(Access),
+    /// `old = base, index, values…`, on 32 or 64 bits. The result may be left out.
+    Atomic(AtomicOp, Access),
+    /// `result = value, lane`: `value` as another lane has it. The lane wraps at the warp size.
+    Shuffle(Type),
+    /// `lanes = predicate`: a 64-bit mask of the active lanes where the predicate holds.
+    Ballot,
+    /// `result = value, cluster`: combines `value` over the active lanes with `add`, `mul`, `min`,
+    /// `max`, `and`, `or` or `xor`, in aligned clusters of that many lanes (zero: the whole warp).
+    Collective(Scan, AluOp, Type),
+    /// Waits for the rest of the work-group, and orders memory as a fence does.
+    Barrier,
+    /// Waits until the warp's earlier accesses are visible in the scope. At warp scope this is also
+    /// the sub-group barrier.
+    Fence(Scope),
+    /// `result = pipe, …`, lane by lane, for packets of this many bytes. `pipe` is the low half of
+    /// a pipe argument.
+    Pipe(PipeOp, u32),
+    /// `… = image, …`, where `image` is the low half of an image argument.
+    Image(ImageOp),
+    /// `status = arguments…`; the result may be left out. A vector is its elements, a float is
+    /// passed as an `f64`, and `%s` takes a constant pointer.
+    Printf(FormatId),
+    /// Goes on in another block.
+    Jump(BlockId),
+    /// `= predicate`. Lanes that disagree become two paths, and the `taken` one runs first.
+    Branch {
+        /// Where the predicate holds.
+        taken: BlockId,
+        /// Where it does not.
+        otherwise: BlockId,
+        /// Where the paths wait for each other: a block that every lane reaches unless it exits.
+        /// With none, they next meet where the enclosing branch says.
+        reconverge: Option<BlockId>,
+    },
+    /// Ends the active lanes.
+    Exit,
+}
+
+impl Op {
+    /// Whether the operation ends a block.
+    #[inline]
+    pub fn is_terminator(&self) -> bool {
+        matches!(self, Self::Jump(_) | Self::Branch { .. } | Self::Exit)
+    }
+
+    /// The blocks that can come next.
+    pub fn successors(&self) -> SmallVec<[BlockId; 2]> {
+        match *self {
+            Self::Jump(target) => smallvec![target],
+            Self::Branch {
+                taken, otherwise, ..
+            } => smallvec![taken, otherwise],
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// The access of a load, store or atomic.
+    #[inline]
+    pub fn access(&self) -> Option<&Access> {
+        match self {
+            Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => Some(access),
+            _ => None,
+        }
+    }
+
+    /// Whether each execution leaves [`AccessRecord`](crate::AccessRecord)s.
+    #[inline]
+    pub fn touches_memory(&self) -> bool {
+        self.access().is_some()
+            || matches!(self, Self::Image(ImageOp::Read { .. } | ImageOp::Write(_)))
+    }
+
+    /// Whether each execution leaves an [`Effect`](crate::Effect).
+    #[inline]
+    pub fn is_effect(&self) -> bool {
+        match self {
+            Self::Load(access) | Self::Store(access) => access.volatile,
+            Self::Atomic(..) | Self::Pipe(..) | Self::Printf(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether a lane's result follows from its own sources alone.
+    #[inline]
+    pub fn is_pure(&self) -> bool {
+        matches!(
+            self,
+            Self::Alu(..) | Self::Logic(..) | Self::Compare(..) | Self::Convert(_) | Self::Math(..)
+        )
+    }
+}
+
+/// A coordinate of a work-item. Work-items fill a group's warps in the order of their linear id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Id {
+    /// The position in the work-group.
+    Local(Axis),
+    /// The work-group's position in the launch; uniform.
+    Group(Axis),
+    /// The position in the warp.
+    Lane,
+    /// The warp's position in the work-group; uniform.
+    Warp,
+}
+
+/// Which lanes a collective combines for each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Scan {
+    /// All of them.
+    Reduce,
+    /// Those up to its own.
+    Inclusive,
+    /// Those before its own.
+    Exclusive,
+}
+
+/// Who must see the accesses before a fence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Scope {
+    Warp,
+    Group,
+    Device,
+}
+
+/// The reservation that a pipe gives when it refuses one: `CLK_NULL_RESERVE_ID`.
+pub const NO_RESERVATION: u64 = u64::MAX;
+
+/// An operation on a pipe. A `status` is 0 or -1, a `packet` is a generic pointer, and a
+/// `reservation` has 64 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum PipeOp {
+    /// `status = pipe, packet`.
+    Read,
+    /// `status = pipe, packet`.
+    Write,
+    /// `reservation = pipe, packets`.
+    ReserveRead,
+    /// `reservation = pipe, packets`.
+    ReserveWrite,
+    /// `status = pipe, reservation, index, packet`.
+    ReadReserved,
+    /// `status = pipe, reservation, index, packet`.
+    WriteReserved,
+    /// `= pipe, reservation`.
+    CommitRead,
+    /// `= pipe, reservation`.
+    CommitWrite,
+    /// `packets = pipe`: how many it holds.
+    Count,
+    /// `packets = pipe`: how many it can hold.
+    Capacity,
+}
+
+/// An operation on an image. Coordinates are in OpenCL's order, the array index after the others,
+/// and unused ones are zero. A texel is four `f32`, `s32` or `u32` values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ImageOp {
+    /// `r, g, b, a = image, sampler, x, y, z`. The sampler is its `CLK_*` bits, or zero for none.
+    Read {
+        /// The type of the results.
+        texel: Type,
+        /// `f32` or `s32`.
+        coordinates: Type,
+    },
+    /// `= image, x, y, z, r, g, b, a`.
+    Write(Type),
+    /// `value = image`.
+    Query(ImageQuery),
+}
+
+/// A 32-bit property of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum ImageQuery {
+    Width,
+    Height,
+    Depth,
+    ArraySize,
+    /// The `CLK_*` value of the channel data type.
+    ChannelType,
+    /// The `CLK_*` value of the channel order.
+    ChannelOrder,
+}
