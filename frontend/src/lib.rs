@@ -1,14 +1,16 @@
 //! Compiles OpenCL C and SPIR-V to Warploom's instruction set.
 //!
 //! [`compile`] runs clang and gives an [`Object`], which knows nothing of any GPU and is what a
-//! program binary stores. `lower` turns an object into machine code for one target.
+//! program binary stores. [`lower`] turns an object into machine code for one target.
 
 mod clang;
 mod error;
 mod features;
+mod lower;
 mod object;
 
 pub use clang::{BuildOptions, Compiled, Source, compile, find_clang};
 pub use error::Error;
 pub use features::{EXTENSIONS, FEATURES};
+pub use lower::lower;
 pub use object::{Object, ObjectKind};
