@@ -1,0 +1,5 @@
+//! Built-in functions that are Rust, not generated code.
+
+pub(crate) mod math;
+pub(crate) mod printf;
+pub(crate) mod wide;

@@ -1,0 +1,117 @@
+//! Optional checks. Each is an [`Observer`] of one work-group; with none, accesses take their fast path.
+
+mod operands;
+mod pipes;
+mod races;
+mod shadow;
+mod uninitialised;
+
+use warploom_isa::Space;
+
+use crate::fault::Site;
+use crate::launch::Shared;
+use crate::run::{Place, name_address};
+
+/// Which faults a launch looks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Checks {
+    /// Accesses out of bounds, and missed barriers.
+    #[default]
+    Basic,
+    /// Every [`FaultKind`](crate::FaultKind).
+    All,
+}
+
+/// What a work-item does with some bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Use {
+    Read,
+    Write {
+        changed: bool,
+    },
+    /// An atomic or a volatile access; `reads` if the kernel gets what it found.
+    Ordered {
+        reads: bool,
+        writes: bool,
+    },
+}
+
+impl Use {
+    fn writes(self) -> bool {
+        matches!(
+            self,
+            Self::Write { .. } | Self::Ordered { writes: true, .. }
+        )
+    }
+
+    fn verb(self) -> &'static str {
+        if self.writes() { "writes" } else { "reads" }
+    }
+}
+
+pub(crate) enum Event {
+    Access {
+        site: Site,
+        place: Place,
+        bytes: u64,
+        how: Use,
+    },
+    Division {
+        site: Site,
+        divisor: u64,
+    },
+    PipeUse {
+        site: Site,
+    },
+    /// The work-group's barrier opens.
+    Barrier,
+    WarpBarrier {
+        warp: usize,
+    },
+}
+
+pub(crate) trait Observer: Send {
+    fn observe(&mut self, launch: &Shared, event: &Event);
+}
+
+/// What the observers of a launch's work-groups share.
+#[derive(Default)]
+pub(crate) struct Checkers {
+    pub pipes: pipes::Ledger,
+    races: races::Device,
+}
+
+impl Checkers {
+    pub fn finish(&self, launch: &Shared) {
+        self.pipes.report_open(launch);
+    }
+}
+
+/// The observers for a work-group with this many work-items.
+pub(crate) fn observers(launch: &Shared, items: u32) -> Vec<Box<dyn Observer>> {
+    if launch.checkers.is_none() {
+        return Vec::new();
+    }
+    vec![
+        Box::new(operands::Operands),
+        Box::new(races::Races::new(launch, items)),
+        Box::new(uninitialised::Uninitialised::new(launch, items)),
+    ]
+}
+
+/// Words such as "reads 4 bytes at offset 8 of `tile`, which has 64 bytes".
+fn describe(launch: &Shared, site: Site, place: Place, bytes: u64, how: Use) -> String {
+    let origin = launch.kernel().insts[site.inst]
+        .op
+        .access()
+        .and_then(|access| access.origin);
+    let address = match place.space {
+        Space::Local | Space::Private => place.offset,
+        _ => place.pointer.address(),
+    };
+    format!(
+        "{} {bytes} bytes {}",
+        how.verb(),
+        name_address(launch, place.space, origin, address)
+    )
+}

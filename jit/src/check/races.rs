@@ -1,0 +1,210 @@
+//! Data races in local and global memory.
+//!
+//! Barriers order accesses exactly. For atomics and pipes the rule errs towards silence: an access
+//! is taken to come before another if the first work-item has since signalled, and the second has
+//! ever listened. A barrier passes both on to the rest of the work-group.
+
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+use warploom_isa::Space;
+
+use super::shadow::{Mark, Marks, Shadow};
+use super::{Event, Observer, Use, describe};
+use crate::FaultKind;
+use crate::compile::Objects;
+use crate::fault::{Detail, Site};
+use crate::launch::Shared;
+use crate::run::Place;
+
+/// What all work-groups share.
+#[derive(Default)]
+pub(super) struct Device {
+    shadow: Mutex<Shadow>,
+    signals: Mutex<HashMap<u32, Signals>>,
+}
+
+/// Up to when a work-group's accesses have been followed by an atomic write or a pipe operation.
+#[derive(Default)]
+struct Signals {
+    all_items: u32,
+    by_item: HashMap<u16, u32>,
+}
+
+pub(super) struct Races {
+    local: Shadow,
+    order: Order,
+}
+
+/// What orders a work-group's accesses after earlier ones.
+struct Order {
+    /// Advances at each barrier and signal.
+    clock: u32,
+    last_barrier: u32,
+    last_warp_barrier: Vec<u32>,
+    warp_size: usize,
+    listened: Vec<bool>,
+}
+
+impl Races {
+    pub fn new(launch: &Shared, items: u32) -> Self {
+        let warp_size = launch.plan().layout.warp_size;
+        Self {
+            local: Shadow::default(),
+            order: Order {
+                clock: 0,
+                last_barrier: 0,
+                last_warp_barrier: vec![0; (items as usize).div_ceil(warp_size)],
+                warp_size,
+                listened: vec![false; items as usize],
+            },
+        }
+    }
+
+    fn access(
+        &mut self,
+        launch: &Shared,
+        device: &Device,
+        site: Site,
+        (place, bytes): (Place, u64),
+        how: Use,
+    ) {
+        let access = launch.kernel().insts[site.inst].op.access();
+        let objects = access.map_or(Objects::ALL, |access| launch.arguments.objects(access));
+        if place.space == Space::Private || !objects.overlaps(launch.plan().written) {
+            return;
+        }
+        let mut global = (place.space != Space::Local).then(|| device.shadow.lock());
+        let shadow = global.as_deref_mut().unwrap_or(&mut self.local);
+        let (start, end) = (place.offset, place.offset + bytes);
+        let mut race = None;
+        for word in start / 4..end.div_ceil(4) {
+            let below = |limit: u64| (1u8 << limit.saturating_sub(4 * word).min(4)) - 1;
+            let mark = Mark {
+                group: site.group as u32,
+                item: site.item as u16,
+                bytes: below(end) & !below(start),
+                ordered: matches!(how, Use::Ordered { .. }),
+                inst: site.inst,
+                time: self.order.clock,
+            };
+            race = race.or(self.order.add(device, shadow.word(word), mark, how));
+        }
+        if let Some((other, verb)) = race {
+            launch.report(FaultKind::DataRace, site, || {
+                let [x, y, z] = launch.range.global_id(other.group.into(), other.item.into());
+                let own = describe(launch, site, place, bytes, how);
+                let line = launch.kernel().insts[other.inst].location;
+                let line = line.map(|at| format!(" on line {}", at.line)).unwrap_or_default();
+                Detail {
+                    text: format!("{own}; work-item ({x}, {y}, {z}) {verb} the same place{line}, and nothing orders the two"),
+                    other: Some(other.inst),
+                }
+            });
+        }
+    }
+}
+
+impl Order {
+    /// Adds an access to a word's marks, and returns an earlier one that it races with.
+    fn add(
+        &self,
+        device: &Device,
+        marks: &mut Marks,
+        mark: Mark,
+        how: Use,
+    ) -> Option<(Mark, &'static str)> {
+        let races = |earlier: &Mark| {
+            earlier.bytes & mark.bytes != 0
+                && !(earlier.ordered && mark.ordered)
+                && !self.follows(device, earlier, &mark)
+        };
+        let write = Some((marks.write, "writes")).filter(|(write, _)| races(write));
+        if how.writes() {
+            let read = marks
+                .reads
+                .into_iter()
+                .find(races)
+                .map(|read| (read, "reads"));
+            marks.write = mark;
+            // Storing the value that is there already harms nobody.
+            return write
+                .or(read)
+                .filter(|_| how != Use::Write { changed: false });
+        }
+        if (marks.reads[0].group, marks.reads[0].item) != (mark.group, mark.item) {
+            marks.reads[1] = marks.reads[0];
+        }
+        marks.reads[0] = mark;
+        write
+    }
+
+    fn follows(&self, device: &Device, earlier: &Mark, later: &Mark) -> bool {
+        let warp = |mark: &Mark| usize::from(mark.item) / self.warp_size;
+        let by_barrier = || {
+            earlier.time < self.last_barrier
+                || (warp(earlier) == warp(later)
+                    && earlier.time < self.last_warp_barrier[warp(later)])
+        };
+        if earlier.group == later.group && (earlier.item == later.item || by_barrier()) {
+            return true;
+        }
+        self.listened[usize::from(later.item)]
+            && device
+                .signals
+                .lock()
+                .get(&earlier.group)
+                .is_some_and(|signals| {
+                    let own = signals.by_item.get(&earlier.item).copied().unwrap_or(0);
+                    earlier.time < signals.all_items.max(own)
+                })
+    }
+
+    fn tick(&mut self) -> u32 {
+        self.clock = self.clock.saturating_add(1);
+        self.clock
+    }
+
+    fn signal(&mut self, device: &Device, site: Site) {
+        let now = self.tick();
+        let mut signals = device.signals.lock();
+        let signals = signals.entry(site.group as u32).or_default();
+        signals.all_items = self.last_barrier;
+        signals.by_item.insert(site.item as u16, now);
+    }
+}
+
+impl Observer for Races {
+    fn observe(&mut self, launch: &Shared, event: &Event) {
+        let Some(device) = launch.checkers.as_ref().map(|checkers| &checkers.races) else {
+            return;
+        };
+        match *event {
+            Event::Access {
+                site,
+                place,
+                bytes,
+                how,
+            } => {
+                if let Use::Ordered { reads: true, .. } = how {
+                    self.order.listened[site.item as usize] = true;
+                }
+                self.access(launch, device, site, (place, bytes), how);
+                if let Use::Ordered { writes: true, .. } = how {
+                    self.order.signal(device, site);
+                }
+            }
+            Event::PipeUse { site } => {
+                self.order.listened[site.item as usize] = true;
+                self.order.signal(device, site);
+            }
+            Event::Barrier => {
+                self.order.last_barrier = self.order.tick();
+                let any = self.order.listened.contains(&true);
+                self.order.listened.fill(any);
+            }
+            Event::WarpBarrier { warp } => self.order.last_warp_barrier[warp] = self.order.tick(),
+            Event::Division { .. } => {}
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! From a kernel to the plan that runs it.
+//!
+//! Blocks are cut into *stretches*, which a warp runs without stopping. Each stretch is a list of
+//! *steps*: native code for its arithmetic, and warp-wide Rust functions for the rest.
+
+mod aliasing;
+mod layout;
+mod phases;
+mod plan;
+mod split;
+mod steps;
+
+use std::sync::Arc;
+
+use warploom_isa::{Kernel, MAX_WARP_SIZE, Module};
+
+pub(crate) use self::aliasing::Objects;
+pub(crate) use self::layout::{Bank, Layout, Slot, Source};
+pub(crate) use self::plan::{AccessStep, End, Operands, Plan, Step, Stretch, StretchId};
+use crate::{Error, LoadedModule, arguments};
+
+/// A kernel as native code for one warp size. Clones share the code.
+#[derive(Clone)]
+pub struct CompiledKernel(Arc<Compiled>);
+
+struct Compiled {
+    loaded: LoadedModule,
+    index: usize,
+    plan: Plan,
+}
+
+impl CompiledKernel {
+    /// Compiles the kernel at this position in [`Module::kernels`].
+    pub fn compile(loaded: &LoadedModule, index: usize, warp_size: u32) -> Result<Self, Error> {
+        let warp_size = warp_size as usize;
+        if !(1..=MAX_WARP_SIZE).contains(&warp_size) {
+            let reason = format!("a warp has 1 to {MAX_WARP_SIZE} lanes, not {warp_size}");
+            return Err(Error::Invalid(reason));
+        }
+        let kernel = loaded.module.kernels.get(index);
+        let kernel = kernel.ok_or_else(|| Error::Invalid(format!("there is no kernel {index}")))?;
+        Ok(Self(Arc::new(Compiled {
+            loaded: loaded.clone(),
+            index,
+            plan: steps::plan(kernel, warp_size)?,
+        })))
+    }
+
+    /// The module that it belongs to.
+    pub fn module(&self) -> &Arc<Module> {
+        &self.0.loaded.module
+    }
+
+    /// That module with its data.
+    pub fn loaded(&self) -> &LoadedModule {
+        &self.0.loaded
+    }
+
+    /// Its instructions and interface.
+    #[inline]
+    pub fn kernel(&self) -> &Kernel {
+        &self.0.loaded.module.kernels[self.0.index]
+    }
+
+    /// The local memory of a work-group whose local arguments have these sizes.
+    pub fn local_bytes(&self, local_arguments: impl IntoIterator<Item = u32>) -> u64 {
+        let own = self.kernel().local_bytes.into();
+        let after = |used, bytes| arguments::place_local(used, bytes).end;
+        local_arguments.into_iter().fold(own, after)
+    }
+
+    #[inline]
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.0.plan
+    }
+}

@@ -1,0 +1,130 @@
+//! Cutting blocks wherever a warp might have to stop.
+
+use std::ops::Range;
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use warploom_isa::{BlockId, Inst, InstId, Kernel, Op, Reg, RegSet};
+
+use super::{Objects, StretchId};
+
+/// Bounds the size of a native function, and so keeps compile time linear.
+const LONGEST_STRETCH: usize = 256;
+
+pub(super) struct Split {
+    pub pieces: PrimaryMap<StretchId, Piece>,
+    pub first_of: SecondaryMap<BlockId, StretchId>,
+    /// The registers that effects write, some time after they were issued.
+    pub results: RegSet,
+}
+
+pub(super) struct Piece {
+    pub insts: Range<usize>,
+    /// The results that its first instruction needs.
+    pub awaits: Vec<Reg>,
+    pub gathers: bool,
+}
+
+impl Split {
+    pub fn new(kernel: &Kernel) -> Self {
+        let effects = kernel.insts.values().filter(|inst| inst.op.is_effect());
+        let mut split = Self {
+            pieces: PrimaryMap::new(),
+            first_of: SecondaryMap::new(),
+            results: effects.flat_map(|inst| inst.dsts.iter().copied()).collect(),
+        };
+        let polls = kernel.insts.values().any(Inst::polls);
+        for block in kernel.blocks.keys() {
+            split.first_of[block] = split.pieces.next_key();
+            split.cut(kernel, block, polls);
+        }
+        split
+    }
+
+    fn cut(&mut self, kernel: &Kernel, block: BlockId, polls: bool) {
+        let mut delivered = RegSet::new();
+        let mut spaces_with_effects = Objects::NONE;
+        let mut must_cut = true;
+        for (id, inst) in kernel.block_insts(block) {
+            let is_effect = inst.op.is_effect();
+            // Results are delivered in order, so one effect may overwrite another's.
+            let overwritten = inst.dsts.iter().copied().filter(|_| !is_effect);
+            let mentioned = inst.uses().chain(overwritten);
+            let awaits: Vec<Reg> = mentioned
+                .filter(|reg| self.results.contains(reg) && delivered.insert(*reg))
+                .collect();
+            let gathers = polls && crosses_lanes(&inst.op);
+            let follows_effect = plain_objects(inst).overlaps(spaces_with_effects);
+
+            match self.pieces.last_mut() {
+                Some((_, piece))
+                    if !(must_cut || gathers || follows_effect) && awaits.is_empty() =>
+                {
+                    piece.insts.end += 1;
+                }
+                _ => {
+                    spaces_with_effects = Objects::NONE;
+                    self.pieces.push(Piece {
+                        insts: id.index()..id.index() + 1,
+                        awaits,
+                        gathers,
+                    });
+                }
+            }
+
+            if is_effect {
+                delivered.retain(|reg| !inst.dsts.contains(reg));
+                if let Some(access) = inst.op.access() {
+                    spaces_with_effects |= Objects::in_space(access.space);
+                }
+            }
+            let len = self.pieces.last().map_or(0, |(_, piece)| piece.insts.len());
+            must_cut = orders(&inst.op) || len == LONGEST_STRETCH;
+        }
+    }
+
+    /// The kernel with a block for each stretch, which is what liveness is worked out on.
+    pub fn as_kernel(&self, kernel: &Kernel) -> Kernel {
+        let mut cut = Kernel {
+            regs: kernel.regs.clone(),
+            ..Kernel::default()
+        };
+        let moved = |block: &mut BlockId| *block = BlockId::new(self.first_of[*block].index());
+        for (id, piece) in &self.pieces {
+            let ids = piece.insts.clone().map(InstId::new);
+            let mut insts: Vec<Inst> = ids.map(|id| kernel.insts[id].clone()).collect();
+            match insts.last_mut().map(|inst| &mut inst.op) {
+                Some(Op::Jump(target)) => moved(target),
+                Some(Op::Branch {
+                    taken, otherwise, ..
+                }) => [taken, otherwise].into_iter().for_each(moved),
+                Some(Op::Exit) => {}
+                _ => insts.push(Inst::new(Op::Jump(BlockId::new(id.index() + 1)), &[], &[])),
+            }
+            cut.push_block(insts);
+        }
+        cut
+    }
+}
+
+/// Whether nothing after the operation may run before it has taken effect.
+pub(super) fn orders(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::Barrier | Op::Fence(_) | Op::Pipe(..) | Op::Printf(_)
+    )
+}
+
+/// What an instruction touches at once, while the warp runs ahead.
+pub(super) fn plain_objects(inst: &Inst) -> Objects {
+    match inst.op {
+        Op::Load(access) | Op::Store(access) if !access.volatile => Objects::of(&access),
+        _ => Objects::NONE,
+    }
+}
+
+fn crosses_lanes(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::Shuffle(_) | Op::Ballot | Op::Collective(..) | Op::Fence(warploom_isa::Scope::Warp)
+    )
+}

@@ -1,0 +1,158 @@
+//! Mistakes that kernels make while they run.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+use parking_lot::Mutex;
+use warploom_isa::{InstId, Kernel, Location, Module, NdRange};
+
+/// A kind of mistake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// A load outside its object. It gives zero.
+    BadLoad,
+    /// A store or an atomic outside its object. It changes nothing.
+    BadStore,
+    /// A barrier that only part of a work-group reached.
+    MissedBarrier,
+    /// Two work-items accessed the same bytes, one wrote, and nothing ordered them.
+    DataRace,
+    /// A read of local or private memory that nothing has written.
+    Uninitialised,
+    /// An access at an address that is no multiple of its size.
+    Misaligned,
+    /// An integer division by zero.
+    DivisionByZero,
+    /// A write to a read-only buffer.
+    ReadOnly,
+    /// A wrong use of a pipe or a reservation.
+    PipeMisuse,
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::BadLoad => "out-of-bounds load",
+            Self::BadStore => "out-of-bounds store",
+            Self::MissedBarrier => "missed barrier",
+            Self::DataRace => "data race",
+            Self::Uninitialised => "uninitialised read",
+            Self::Misaligned => "misaligned access",
+            Self::DivisionByZero => "division by zero",
+            Self::ReadOnly => "write to a read-only buffer",
+            Self::PipeMisuse => "pipe misuse",
+        })
+    }
+}
+
+/// Every mistake of one kind on one source line of a launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// What went wrong.
+    pub kind: FaultKind,
+    /// Where, if the program has line information.
+    pub location: Option<Location>,
+    /// The global id of the first work-item that made it.
+    pub work_item: [u64; 3],
+    /// What that work-item did, as words that follow its name.
+    pub detail: String,
+    /// How often it happened.
+    pub count: u64,
+    /// The other access of a race, or the other barrier.
+    pub other: Option<Location>,
+}
+
+impl Fault {
+    /// The fault as a compiler would report it, with its source lines.
+    pub fn describe(&self, module: &Module) -> String {
+        let place = |at: Location| format!("{}:{}: ", module.files[at.file].name, at.line);
+        let mut text = self.location.map(place).unwrap_or_default();
+        let [x, y, z] = self.work_item;
+        _ = write!(
+            text,
+            "{}: work-item ({x}, {y}, {z}) {}",
+            self.kind, self.detail
+        );
+        if self.count > 1 {
+            _ = write!(text, " ({} times on this line)", self.count);
+        }
+        let other = self.other.filter(|&other| Some(other) != self.location);
+        for at in self.location.into_iter().chain(other) {
+            if let Some(line) = module.source_line(at) {
+                _ = write!(text, "\n{:>6} | {}", at.line, line.trim());
+            }
+        }
+        text
+    }
+}
+
+/// A work-item at an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Site {
+    pub group: u64,
+    /// The linear local id.
+    pub item: u32,
+    pub inst: InstId,
+}
+
+/// What a fault's message says of one occurrence.
+pub(crate) struct Detail {
+    pub text: String,
+    pub other: Option<InstId>,
+}
+
+impl From<String> for Detail {
+    fn from(text: String) -> Self {
+        Self { text, other: None }
+    }
+}
+
+struct Entry {
+    first: Site,
+    detail: Detail,
+    count: u64,
+}
+
+/// The faults of a launch so far.
+#[derive(Default)]
+pub(crate) struct FaultLog(Mutex<BTreeMap<(Option<Location>, FaultKind), Entry>>);
+
+impl FaultLog {
+    /// Counts a fault. The lowest work-item is the one described, whichever thread came first.
+    #[cold]
+    pub fn report(
+        &self,
+        kernel: &Kernel,
+        kind: FaultKind,
+        site: Site,
+        detail: &dyn Fn() -> Detail,
+    ) {
+        let describe = |count| Entry {
+            first: site,
+            detail: detail(),
+            count,
+        };
+        let mut entries = self.0.lock();
+        let key = (kernel.insts[site.inst].location, kind);
+        let entry = entries.entry(key).or_insert_with(|| describe(0));
+        entry.count += 1;
+        if (site.group, site.item) < (entry.first.group, entry.first.item) {
+            *entry = describe(entry.count);
+        }
+    }
+
+    pub fn take(&self, kernel: &Kernel, range: &NdRange) -> Vec<Fault> {
+        let entries = std::mem::take(&mut *self.0.lock());
+        let fault = |((location, kind), entry): (_, Entry)| Fault {
+            kind,
+            location,
+            work_item: range.global_id(entry.first.group, entry.first.item),
+            detail: entry.detail.text,
+            count: entry.count,
+            other: entry.detail.other.and_then(|id| kernel.insts[id].location),
+        };
+        entries.into_iter().map(fault).collect()
+    }
+}

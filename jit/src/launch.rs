@@ -1,0 +1,146 @@
+//! A kernel with its arguments and range.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use warploom_isa::{Execution, Input, Kernel, NdRange, WorkGroup};
+
+use crate::arguments::Arguments;
+use crate::check::{Checkers, Checks};
+use crate::compile::Plan;
+use crate::fault::{Detail, FaultLog, Site};
+use crate::run::{Group, LocalIds};
+use crate::{Argument, CompiledKernel, Error, Fault, FaultKind, Memory};
+
+/// More work-items than any GPU has in a work-group.
+const MAX_GROUP_ITEMS: u64 = u16::MAX as u64;
+
+/// The most private memory of one work-group, all its work-items together.
+const MAX_GROUP_PRIVATE_BYTES: u64 = 1 << 30;
+
+/// A launch, ready for its work-groups to be started. Clones share it.
+#[derive(Clone)]
+pub struct Launch(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub compiled: CompiledKernel,
+    pub range: NdRange,
+    pub arguments: Arguments,
+    /// For a whole work-group.
+    pub ids: Arc<LocalIds>,
+    pub checkers: Option<Checkers>,
+    faults: FaultLog,
+    /// What each `printf` printed, with a key that orders it.
+    output: Mutex<Vec<(u64, Vec<u8>)>>,
+}
+
+impl Launch {
+    /// Checks the arguments and the range against the kernel.
+    pub fn new(
+        compiled: &CompiledKernel,
+        range: NdRange,
+        arguments: Vec<Argument>,
+        checks: Checks,
+    ) -> Result<Self, Error> {
+        let (kernel, items) = (compiled.kernel(), range.group_items());
+        let refuse = |reason| Err(Error::Invalid(reason));
+        if !(1..=MAX_GROUP_ITEMS).contains(&items) {
+            return refuse(format!("a work-group cannot have {items} work-items"));
+        }
+        if (0..3).any(|axis| {
+            range.offset[axis]
+                .checked_add(range.global_size[axis])
+                .is_none()
+        }) {
+            return refuse(format!("global ids must be below {}", u32::MAX));
+        }
+        let private_bytes = u64::from(kernel.private_bytes) * items;
+        if private_bytes > MAX_GROUP_PRIVATE_BYTES {
+            return refuse(format!(
+                "a work-group would need {private_bytes} bytes of private memory"
+            ));
+        }
+        Ok(Self(Arc::new(Shared {
+            arguments: Arguments::bind(kernel, &compiled.loaded().memory, arguments)?,
+            compiled: compiled.clone(),
+            range,
+            ids: Arc::new(LocalIds::new(range.group_size)),
+            checkers: (checks == Checks::All).then(Checkers::default),
+            faults: FaultLog::default(),
+            output: Mutex::default(),
+        })))
+    }
+
+    /// What the kernel has printed since the last call.
+    pub fn take_output(&self) -> Vec<u8> {
+        let mut output = std::mem::take(&mut *self.0.output.lock());
+        output.sort_by_key(|&(key, _)| key);
+        output.into_iter().flat_map(|(_, text)| text).collect()
+    }
+
+    /// The launch's faults, in the order of their lines. Call it once the launch has ended.
+    pub fn take_faults(&self) -> Vec<Fault> {
+        if let Some(checkers) = &self.0.checkers {
+            checkers.finish(&self.0);
+        }
+        self.0.faults.take(self.kernel(), &self.0.range)
+    }
+}
+
+impl Execution for Launch {
+    fn kernel(&self) -> &Kernel {
+        self.0.kernel()
+    }
+
+    fn range(&self) -> &NdRange {
+        &self.0.range
+    }
+
+    fn local_bytes(&self) -> u32 {
+        self.0.arguments.local_bytes
+    }
+
+    fn start(&self, group: u64) -> Box<dyn WorkGroup> {
+        Box::new(Group::new(self.clone(), group))
+    }
+}
+
+impl Shared {
+    #[inline]
+    pub fn kernel(&self) -> &Kernel {
+        self.compiled.kernel()
+    }
+
+    #[inline]
+    pub fn plan(&self) -> &Plan {
+        self.compiled.plan()
+    }
+
+    #[inline]
+    pub fn memory(&self) -> &Memory {
+        &self.compiled.loaded().memory
+    }
+
+    pub fn input(&self, input: Input, local_size: [u32; 3]) -> u64 {
+        let range = &self.range;
+        match input {
+            Input::Argument(param, offset) => self.arguments.bits_at(param, offset),
+            Input::Data(data) => self.compiled.loaded().data[data].address(),
+            Input::WorkDim => range.dimensions.into(),
+            Input::GlobalSize(axis) => range.global_size[axis as usize].into(),
+            Input::GlobalOffset(axis) => range.offset[axis as usize].into(),
+            Input::GroupCount(axis) => range.group_counts()[axis as usize].into(),
+            Input::GroupSize(axis) => range.group_size[axis as usize].into(),
+            Input::LocalSize(axis) => local_size[axis as usize].into(),
+        }
+    }
+
+    pub fn report<D: Into<Detail>>(&self, kind: FaultKind, site: Site, detail: impl Fn() -> D) {
+        self.faults
+            .report(self.kernel(), kind, site, &|| detail().into());
+    }
+
+    pub fn print(&self, key: u64, text: Vec<u8>) {
+        self.output.lock().push((key, text));
+    }
+}

@@ -1,0 +1,110 @@
+//! Device memory: one arena whose pointers are host addresses.
+
+mod allocator;
+mod arena;
+mod buffer;
+mod pointer;
+mod storage;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use self::allocator::Allocator;
+use self::arena::{Arena, GRANULE};
+pub use self::buffer::Buffer;
+pub(crate) use self::pointer::Pointer;
+pub(crate) use self::storage::Storage;
+use crate::Error;
+
+/// A device's memory. Clones share it.
+///
+/// The same allocations and releases give the same offsets on every host.
+#[derive(Clone)]
+pub struct Memory(Arc<Shared>);
+
+struct Shared {
+    arena: Arena,
+    allocator: Mutex<Allocator>,
+    released: Mutex<Vec<Range<u64>>>,
+    progress: AtomicU64,
+}
+
+impl Memory {
+    /// Reserves address space for `capacity` bytes, or for fewer where the host caps it. The host
+    /// gives pages only as they are touched.
+    pub fn reserve(capacity: u64) -> Result<Self, Error> {
+        let arena = Arena::reserve(capacity).map_err(Error::Reserve)?;
+        // Offset zero stays unused, so that the first allocation has a red zone before it too.
+        let allocator = Allocator::new(GRANULE..arena.len());
+        Ok(Self(Arc::new(Shared {
+            arena,
+            allocator: Mutex::new(allocator),
+            released: Mutex::default(),
+            progress: AtomicU64::new(0),
+        })))
+    }
+
+    /// The bytes that were reserved.
+    pub fn capacity(&self) -> u64 {
+        self.0.arena.len()
+    }
+
+    /// Allocates bytes that start as zeros.
+    pub fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
+        let len = bytes as u64;
+        let fits = len <= self.capacity();
+        let offset = fits.then(|| self.0.allocator.lock().take(footprint(len)));
+        let offset = offset.flatten().ok_or(Error::OutOfMemory(len))?;
+        self.0.arena.claim(offset..offset + len);
+        Ok(Buffer::new(self.clone(), offset, bytes))
+    }
+
+    /// The offsets of the allocations released since the last call, which caches should forget.
+    pub fn take_released(&self) -> Vec<Range<u64>> {
+        std::mem::take(&mut self.0.released.lock())
+    }
+
+    fn release(&self, offset: u64, len: u64) {
+        self.0.arena.clear(offset..offset + len);
+        self.0.released.lock().push(offset..offset + len);
+        let taken = offset..offset + footprint(len);
+        self.0.allocator.lock().give_back(taken);
+    }
+
+    /// The address of offset zero.
+    #[inline]
+    pub(crate) fn base(&self) -> Pointer {
+        self.0.arena.base()
+    }
+
+    /// The addresses of the allocation at or just before `address`; empty if there is none.
+    #[inline]
+    pub(crate) fn bounds_at(&self, address: u64) -> Range<u64> {
+        let base = self.base().address();
+        let offsets = self.0.arena.owner(address.wrapping_sub(base));
+        base + offsets.start..base + offsets.end
+    }
+
+    /// Whether an address is in the arena, allocated or not.
+    pub(crate) fn spans(&self, address: u64) -> bool {
+        address.wrapping_sub(self.base().address()) < self.capacity()
+    }
+
+    /// A number that changes when a kernel does something that a waiting one could see.
+    pub(crate) fn progress(&self) -> u64 {
+        self.0.progress.load(Relaxed)
+    }
+
+    pub(crate) fn note_progress(&self) {
+        self.0.progress.fetch_add(1, Relaxed);
+    }
+}
+
+/// The room that an allocation takes. A granule after it stays unused, so that an access just past
+/// the end hits nothing else.
+fn footprint(len: u64) -> u64 {
+    len.next_multiple_of(GRANULE) + GRANULE
+}

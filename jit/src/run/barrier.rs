@@ -1,0 +1,62 @@
+//! Checking that a whole work-group reaches each barrier.
+
+use warploom_isa::{InstId, Kernel, LaneMask};
+
+use crate::FaultKind;
+use crate::fault::{Detail, Site};
+use crate::launch::Shared;
+
+/// Who has reached the barrier that a work-group is at.
+pub(super) struct Arrivals {
+    barrier: Option<InstId>,
+    /// A barrier on another line that some work-item reached instead.
+    other: Option<InstId>,
+    lanes: Vec<LaneMask>,
+}
+
+impl Arrivals {
+    pub fn new(warps: usize) -> Self {
+        Self {
+            barrier: None,
+            other: None,
+            lanes: vec![LaneMask::NONE; warps],
+        }
+    }
+
+    #[inline]
+    pub fn note(&mut self, kernel: &Kernel, barrier: InstId, warp: usize, lanes: LaneMask) {
+        let first = *self.barrier.get_or_insert(barrier);
+        // The compiler may have copied a barrier, so it is known by its line.
+        if first == barrier || kernel.insts[first].location == kernel.insts[barrier].location {
+            self.lanes[warp] |= lanes;
+        } else {
+            self.other = Some(barrier);
+        }
+    }
+
+    /// Reports any work-item that is missing now that the barrier opens.
+    pub fn open(&mut self, launch: &Shared, group: u64, items: u32) {
+        let warp_size = launch.plan().layout.warp_size;
+        let arrived: u32 = self.lanes.iter().map(|lanes| lanes.count()).sum();
+        let (barrier, other) = (self.barrier.take(), self.other.take());
+        let absent = |&item: &u32| {
+            !self.lanes[item as usize / warp_size].contains(item as usize % warp_size)
+        };
+        if arrived < items
+            && let (Some(inst), Some(item)) = (barrier, (0..items).find(absent))
+        {
+            launch.report(FaultKind::MissedBarrier, Site { group, item, inst }, || {
+                let instead = if other.is_some() {
+                    "waits at another barrier"
+                } else {
+                    "has finished"
+                };
+                let text = format!(
+                    "{instead} while {arrived} of its work-group's {items} wait at this one"
+                );
+                Detail { text, other }
+            });
+        }
+        self.lanes.fill(LaneMask::NONE);
+    }
+}

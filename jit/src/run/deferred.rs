@@ -1,0 +1,106 @@
+//! Effects that have been issued, and what serving them does.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use warploom_isa::{AluOp, AtomicOp, Effect, LaneMask, Op, PipeId, Served, Type};
+
+use crate::fault::Site;
+use crate::launch::Shared;
+use crate::memory::{Pointer, Storage};
+
+/// An atomic, a volatile access, a pipe operation or a `printf`, with its operands.
+pub(super) struct Deferred {
+    pub launch: Arc<Shared>,
+    /// Keeps local and private memory mapped after the work-group has gone.
+    pub _storage: Arc<Storage>,
+    pub op: Op,
+    pub first_lane: Site,
+    pub lanes: LaneMask,
+    /// One for each lane up to the last.
+    pub requests: Mutex<Vec<Request>>,
+    /// The pipe of its first lane.
+    pub pipe: Option<PipeId>,
+    /// What each lane prints.
+    pub texts: Vec<Vec<u8>>,
+    pub print_key: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Request {
+    /// The bytes of an access or a packet, which were found mapped.
+    pub at: Option<Pointer>,
+    /// The sources, until the results replace them.
+    pub values: [u64; 4],
+}
+
+impl Effect for Deferred {
+    fn lanes(&self) -> LaneMask {
+        self.lanes
+    }
+
+    fn pipe(&self) -> Option<PipeId> {
+        self.pipe
+    }
+
+    fn serve(&self, lanes: LaneMask) -> Served {
+        let mut served = Served::default();
+        let mut first_packet = None;
+        let mut requests = self.requests.lock();
+        for lane in (lanes & self.lanes).iter() {
+            let request = &mut requests[lane];
+            match self.op {
+                Op::Pipe(op, packet_bytes) => {
+                    let packet = self.serve_pipe(op, packet_bytes, lane, request, &mut served);
+                    first_packet = first_packet.or(packet);
+                }
+                Op::Printf(_) => {
+                    self.launch.print(self.print_key, self.texts[lane].clone());
+                    served.changed = true;
+                }
+                op => served.changed |= serve_access(op, request),
+            }
+        }
+        served.first_packet = first_packet.unwrap_or(0);
+        served
+    }
+}
+
+/// Says whether memory changed.
+fn serve_access(op: Op, Request { at, values }: &mut Request) -> bool {
+    let (Some(at), Some(access)) = (*at, op.access()) else {
+        return false;
+    };
+    let ty = access.element;
+    let mut changed = false;
+    for element in 0..usize::from(access.count) {
+        let (given, also) = (values[element], values[1]);
+        let updated = |old: u64| match op {
+            Op::Store(_) => ty.in_register(given),
+            Op::Atomic(op, _) => atomic(op, ty, old, given, also),
+            _ => old,
+        };
+        let at = at.add(element as u64 * u64::from(ty.bytes()));
+        // SAFETY: the access was found mapped, and the effect keeps its memory so.
+        let old = unsafe { at.update(ty, updated) };
+        changed |= updated(old) != old;
+        values[element] = old;
+    }
+    changed
+}
+
+fn atomic(op: AtomicOp, ty: Type, old: u64, given: u64, replacement: u64) -> u64 {
+    let op = match op {
+        AtomicOp::Exchange => return given,
+        AtomicOp::CompareExchange => return if old == given { replacement } else { old },
+        AtomicOp::Add => AluOp::Add,
+        AtomicOp::Sub => AluOp::Sub,
+        AtomicOp::Min => AluOp::Min,
+        AtomicOp::Max => AluOp::Max,
+        AtomicOp::And => AluOp::And,
+        AtomicOp::Or => AluOp::Or,
+        AtomicOp::Xor => AluOp::Xor,
+    };
+    Op::Alu(op, ty).evaluate([old, given, 0]).unwrap_or(old)
+}

@@ -1,0 +1,204 @@
+//! Issuing effects, and delivering their results.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use warploom_isa::{Access, Effect, FormatId, LaneMask, Op, PipeOp};
+
+use super::deferred::{Deferred, Request};
+use super::record::Touches;
+use super::turn::Turn;
+use crate::FaultKind;
+use crate::builtins::printf;
+use crate::check::{Event, Use};
+use crate::compile::{Objects, Operands, Slot, Stretch};
+
+/// A warp's effects that may not have been served yet.
+///
+/// This is cleared only when the warp has waited for them all, so where a warp stops never depends
+/// on how far another thread has got.
+#[derive(Default)]
+pub(super) struct Pending {
+    any: bool,
+    objects: Objects,
+    /// The [`Slot::bit`]s of `deliveries`.
+    results: u64,
+    deliveries: Vec<Delivery>,
+}
+
+struct Delivery {
+    effect: Arc<Deferred>,
+    lanes: LaneMask,
+    dsts: SmallVec<[Slot; 4]>,
+}
+
+impl Pending {
+    #[inline]
+    pub fn any(&self) -> bool {
+        self.any
+    }
+
+    #[inline]
+    pub fn blocks(&self, stretch: &Stretch) -> bool {
+        self.results & stretch.awaits != 0 || self.objects.overlaps(stretch.touches)
+    }
+}
+
+impl Turn<'_> {
+    /// An atomic or a volatile access.
+    pub fn ordered_access(
+        &mut self,
+        op: Op,
+        access: &Access,
+        operands: &Operands,
+        lanes: LaneMask,
+    ) {
+        let (reads, writes) = (!operands.dsts.is_empty(), !matches!(op, Op::Load(_)));
+        let fault = if writes {
+            FaultKind::BadStore
+        } else {
+            FaultKind::BadLoad
+        };
+        let bytes = access.bytes().into();
+        let mut requests = vec![Request::default(); lanes.end()];
+        let (mut touches, mut located) = (Touches::new(), LaneMask::NONE);
+        for lane in lanes.iter() {
+            let address = self.address(access, operands, lane);
+            if let Some(place) = self.locate_lane(access, address, bytes, lane, fault) {
+                requests[lane].at = Some(place.pointer);
+                for (value, &source) in requests[lane].values.iter_mut().zip(&operands.srcs[2..]) {
+                    *value = self.frame.get(source, lane);
+                }
+                touches.push((lane as u8, place.space, place.offset));
+                located |= LaneMask::only(lane);
+                self.observe_access(lane, place, bytes, Use::Ordered { reads, writes });
+            }
+        }
+        self.record_scattered(access.space, access.bytes(), touches);
+        self.pending.objects |= self.launch.arguments.objects(access);
+        self.issue(self.deferred(op, located, requests), operands, lanes);
+    }
+
+    pub fn pipe(&mut self, op: PipeOp, packet_bytes: u32, operands: &Operands, lanes: LaneMask) {
+        let (fault, how) = match op {
+            PipeOp::Read | PipeOp::ReadReserved => {
+                (Some(FaultKind::BadStore), Use::Write { changed: true })
+            }
+            PipeOp::Write | PipeOp::WriteReserved => (Some(FaultKind::BadLoad), Use::Read),
+            _ => (None, Use::Read),
+        };
+        let mut requests = vec![Request::default(); lanes.end()];
+        for lane in lanes.iter() {
+            let request = &mut requests[lane];
+            for (value, &source) in request.values.iter_mut().zip(&operands.srcs) {
+                *value = self.frame.get(source, lane);
+            }
+            let (packet, bytes) = (request.values[operands.srcs.len() - 1], packet_bytes.into());
+            if let Some(place) =
+                fault.and_then(|fault| self.locate_generic(packet, bytes, lane, fault))
+            {
+                request.at = Some(place.pointer);
+                self.observe_access(lane, place, bytes, how);
+            }
+            self.observe(&Event::PipeUse {
+                site: self.site(lane),
+            });
+        }
+        let handle = lanes.first().map(|lane| requests[lane].values[0]);
+        let mut effect = self.deferred(Op::Pipe(op, packet_bytes), lanes, requests);
+        effect.pipe = handle.and_then(|handle| Some(effect.find_pipe(handle)?.id()));
+        self.issue(effect, operands, lanes);
+    }
+
+    pub fn printf(&mut self, format: FormatId, operands: &Operands, lanes: LaneMask) {
+        let mut requests = vec![Request::default(); lanes.end()];
+        let mut texts = vec![Vec::new(); lanes.end()];
+        for lane in lanes.iter() {
+            let arguments = &mut operands
+                .srcs
+                .iter()
+                .map(|&source| self.frame.get(source, lane));
+            let string_at = |start: u64| {
+                let byte = |address| self.locate_generic(address, 1, lane, FaultKind::BadLoad);
+                // SAFETY: `locate_generic` found the byte mapped.
+                let read = |address| Some(unsafe { byte(address)?.pointer.read::<u8>() });
+                (start..=u64::MAX)
+                    .map_while(read)
+                    .take_while(|&byte| byte != 0)
+                    .collect()
+            };
+            let format = &self.launch.kernel().formats[format];
+            let printed = printf::print(&mut texts[lane], format, arguments, &string_at);
+            texts[lane].shrink_to_fit();
+            requests[lane].values[0] = printed.map_or(u32::MAX.into(), |()| 0);
+        }
+        let effect = Deferred {
+            texts,
+            ..self.deferred(Op::Printf(format), lanes, requests)
+        };
+        self.issue(effect, operands, lanes);
+    }
+
+    fn deferred(&self, op: Op, lanes: LaneMask, requests: Vec<Request>) -> Deferred {
+        Deferred {
+            launch: self.launch.clone(),
+            _storage: self.storage.clone(),
+            op,
+            first_lane: self.site(0),
+            lanes,
+            requests: Mutex::new(requests),
+            pipe: None,
+            texts: Vec::new(),
+            // Threads finish work-groups in any order, but the timing model serves in a fixed one.
+            print_key: if self.records.is_some() {
+                0
+            } else {
+                self.group
+            },
+        }
+    }
+
+    fn issue(&mut self, effect: Deferred, operands: &Operands, lanes: LaneMask) {
+        let Some(records) = &mut self.records else {
+            self.changed |= effect.serve(effect.lanes).changed;
+            self.pending.objects = Objects::NONE;
+            return self.deliver(&effect, lanes, &operands.dsts);
+        };
+        let effect = Arc::new(effect);
+        self.pending.any = true;
+        if !operands.dsts.is_empty() {
+            self.pending.results |= operands.dsts.iter().fold(0, |bits, dst| bits | dst.bit());
+            self.pending.deliveries.push(Delivery {
+                effect: effect.clone(),
+                lanes,
+                dsts: operands.dsts.clone(),
+            });
+        }
+        records.effects.push(effect);
+    }
+
+    /// Takes the results of the warp's effects, which have all been served.
+    pub fn settle(&mut self) {
+        let mut deliveries = std::mem::take(self.pending).deliveries;
+        for delivery in deliveries.drain(..) {
+            self.deliver(&delivery.effect, delivery.lanes, &delivery.dsts);
+        }
+        self.pending.deliveries = deliveries;
+    }
+
+    fn deliver(&mut self, effect: &Deferred, lanes: LaneMask, dsts: &[Slot]) {
+        let requests = effect.requests.lock();
+        for lane in lanes.iter() {
+            let Request { at, values } = requests[lane];
+            for (&dst, bits) in dsts.iter().zip(values) {
+                self.frame.set(dst, lane, bits);
+                if !matches!(effect.op, Op::Printf(_)) {
+                    self.watch
+                        .note_poll([lane as u64, at.map_or(0, |at| at.address()), bits]);
+                }
+            }
+        }
+    }
+}

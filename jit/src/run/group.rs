@@ -1,0 +1,210 @@
+//! A running work-group.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use warploom_isa::{InstId, LaneMask, Records, Stop, WorkGroup};
+
+use super::barrier::Arrivals;
+use super::effects::Pending;
+use super::frame::Frame;
+use super::ids::LocalIds;
+use super::paths::Paths;
+use super::spin::Watch;
+use super::spread::Spread;
+use super::turn::Turn;
+use super::warp::Pause;
+use crate::check::{self, Event, Observer};
+use crate::compile::Bank;
+use crate::launch::Shared;
+use crate::memory::Storage;
+use crate::{Launch, host};
+
+/// Spare words that let a bank start on a host cache line.
+const LINE_WORDS: usize = 16;
+
+thread_local! {
+    static SCRATCH: RefCell<(Vec<u32>, Vec<Spread>)> = const { RefCell::new((Vec::new(), Vec::new())) };
+}
+
+pub(crate) struct Group {
+    launch: Arc<Shared>,
+    pub index: u64,
+    id: [u32; 3],
+    items: u32,
+    ids: Arc<LocalIds>,
+    storage: Arc<Storage>,
+    inputs: Vec<u32>,
+    registers: Vec<u32>,
+    warps: Vec<Warp>,
+    arrivals: Arrivals,
+    at_barrier: usize,
+    exited: usize,
+    observers: Vec<Box<dyn Observer>>,
+}
+
+struct Warp {
+    paths: Paths,
+    pending: Pending,
+    watch: Watch,
+    /// Whether it stopped in a way that has its effects served before it goes on.
+    waited: bool,
+}
+
+/// What a warp's turn did.
+pub(crate) struct Outcome {
+    pub pause: Pause,
+    pub instructions: u32,
+    /// Whether an effect changed something; known in functional mode only.
+    pub changed: bool,
+}
+
+impl Group {
+    pub fn new(Launch(launch): Launch, index: u64) -> Self {
+        let (plan, range) = (launch.plan(), &launch.range);
+        let id = range.group_id(index);
+        let size = range.local_size(id);
+        let items: u32 = size.iter().product();
+        let warp_size = plan.layout.warp_size;
+        let firsts = (0..items as usize).step_by(warp_size);
+        let warps: Vec<_> = firsts
+            .map(|first| Warp {
+                paths: Paths::new(LaneMask::first_n(warp_size.min(items as usize - first))),
+                pending: Pending::default(),
+                watch: Watch::default(),
+                waited: false,
+            })
+            .collect();
+
+        let mut inputs = vec![0; plan.layout.words[Bank::Inputs as usize]];
+        for &(slot, input) in &plan.inputs {
+            let bits = launch.input(input, size) & slot.kind.width.mask();
+            inputs[slot.word as usize..][..2].copy_from_slice(&[bits as u32, (bits >> 32) as u32]);
+        }
+        let (local_bytes, private_bytes) =
+            (launch.arguments.local_bytes, launch.kernel().private_bytes);
+        Self {
+            index,
+            id,
+            items,
+            ids: match size == range.group_size {
+                true => launch.ids.clone(),
+                false => Arc::new(LocalIds::new(size)),
+            },
+            storage: Arc::new(Storage::new(local_bytes, private_bytes, items.into())),
+            inputs,
+            registers: vec![0; warps.len() * plan.layout.words[Bank::Warp as usize] + LINE_WORDS],
+            arrivals: Arrivals::new(warps.len()),
+            warps,
+            at_barrier: 0,
+            exited: 0,
+            observers: check::observers(&launch, items),
+            launch,
+        }
+    }
+
+    pub fn warps(&self) -> usize {
+        self.warps.len()
+    }
+
+    /// The instruction that a warp will run next.
+    pub fn position(&self, warp: usize) -> Option<InstId> {
+        let stretch = self.warps[warp].paths.position()?;
+        Some(self.launch.plan().stretches[stretch].insts.start)
+    }
+
+    /// Gives a warp a turn. Without records, its effects happen at once.
+    pub fn run(&mut self, warp: usize, budget: u32, records: Option<&mut Records>) -> Outcome {
+        let outcome = SCRATCH.with_borrow_mut(|(words, spreads)| {
+            let plan = self.launch.plan();
+            words.resize(
+                words
+                    .len()
+                    .max(plan.layout.words[Bank::Scratch as usize] + LINE_WORDS),
+                0,
+            );
+            spreads.resize_with(spreads.len().max(plan.spreads), Spread::default);
+            self.take_turn(warp, budget, records, (words, spreads))
+        });
+        self.warps[warp].waited = outcome.pause != Pause::Budget;
+        self.at_barrier += usize::from(outcome.pause == Pause::Barrier);
+        self.exited += usize::from(outcome.pause == Pause::Exit);
+        if self.at_barrier > 0 && self.at_barrier + self.exited == self.warps.len() {
+            self.at_barrier = 0;
+            self.arrivals.open(&self.launch, self.index, self.items);
+            for observer in &mut self.observers {
+                observer.observe(&self.launch, &Event::Barrier);
+            }
+        }
+        outcome
+    }
+
+    fn take_turn(
+        &mut self,
+        warp: usize,
+        budget: u32,
+        records: Option<&mut Records>,
+        (scratch, spreads): (&mut [u32], &mut [Spread]),
+    ) -> Outcome {
+        let plan = self.launch.plan();
+        let own =
+            &mut aligned(&mut self.registers)[warp * plan.layout.words[Bank::Warp as usize]..];
+        let Warp {
+            paths,
+            pending,
+            watch,
+            waited,
+        } = &mut self.warps[warp];
+        let mut turn = Turn {
+            launch: &self.launch,
+            group: self.index,
+            group_id: self.id,
+            ids: &self.ids,
+            storage: &self.storage,
+            observers: &mut self.observers,
+            warp,
+            first_item: (warp * plan.layout.warp_size) as u32,
+            frame: Frame::new(
+                &plan.layout,
+                &plan.code,
+                [own, aligned(scratch), &mut self.inputs],
+            ),
+            spreads,
+            pending,
+            watch,
+            records,
+            inst: InstId::from_u32(0),
+            changed: false,
+        };
+        if *waited && turn.pending.any() {
+            turn.settle();
+        }
+        let mut instructions = 0;
+        let pause = host::widest(
+            #[inline(always)]
+            || turn.run(paths, &mut self.arrivals, budget, &mut instructions),
+        );
+        Outcome {
+            pause,
+            instructions,
+            changed: turn.changed,
+        }
+    }
+}
+
+fn aligned(words: &mut [u32]) -> &mut [u32] {
+    let skipped = words.as_ptr().align_offset(4 * LINE_WORDS).min(LINE_WORDS);
+    &mut words[skipped..]
+}
+
+impl WorkGroup for Group {
+    fn run_ahead(&mut self, warp: usize, budget: u32, records: &mut Records) -> Stop {
+        match self.run(warp, budget, Some(records)).pause {
+            Pause::Budget | Pause::Polling => Stop::Budget,
+            Pause::Effects => Stop::Effects,
+            Pause::Spin => Stop::Spin,
+            Pause::Barrier => Stop::Barrier,
+            Pause::Exit => Stop::Exit,
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! The coordinates of work-items.
+
+use warploom_isa::{Id, LaneMask};
+
+use super::frame::computing;
+use super::turn::Turn;
+use crate::compile::Operands;
+
+/// The local id of each work-item of a work-group, for each axis.
+pub(crate) struct LocalIds([Vec<u32>; 3]);
+
+impl LocalIds {
+    pub fn new([width, height, depth]: [u32; 3]) -> Self {
+        let mut ids = [const { Vec::new() }; 3];
+        for (z, y) in (0..depth).flat_map(|z| (0..height).map(move |y| (z, y))) {
+            ids[0].extend(0..width);
+            ids[1].resize(ids[0].len(), y);
+            ids[2].resize(ids[0].len(), z);
+        }
+        Self(ids)
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn id(&mut self, id: Id, operands: &Operands, lanes: LaneMask) {
+        let dst = operands.dsts[0];
+        let shared = match id {
+            Id::Local(axis) => {
+                let ids = &self.ids.0[axis as usize][self.first_item as usize..];
+                return self.write_words(dst, lanes, ids);
+            }
+            Id::Lane => None,
+            Id::Group(axis) => Some(self.group_id[axis as usize]),
+            Id::Warp => Some(self.warp as u32),
+        };
+        for lane in computing(operands, lanes).iter() {
+            self.frame
+                .set(dst, lane, shared.unwrap_or(lane as u32).into());
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Running warps: the steps of a plan, the paths that lanes take, and the records that they leave.
+
+mod access;
+mod barrier;
+mod cross_lane;
+mod deferred;
+mod effects;
+mod frame;
+mod group;
+mod ids;
+mod images;
+mod lanewise;
+mod paths;
+mod pipes;
+mod place;
+mod record;
+mod spin;
+mod spread;
+mod transfer;
+mod turn;
+mod warp;
+
+pub(crate) use self::group::Group;
+pub(crate) use self::ids::LocalIds;
+pub(crate) use self::place::{Place, name_address};
+pub(crate) use self::warp::Pause;

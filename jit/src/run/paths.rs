@@ -1,0 +1,215 @@
+//! Divergence: the paths that a warp's lanes are on, and where they meet again.
+//!
+//! Paths run depth first and wait for each other where their branch reconverges. Lanes stop waiting
+//! only when the others cannot come: those are at a barrier, or spin until these have gone on.
+
+use smallvec::SmallVec;
+use warploom_isa::LaneMask;
+
+use crate::compile::StretchId;
+
+/// Lanes that run together.
+#[derive(Clone, Copy, Hash)]
+pub(super) struct Path {
+    pub at: StretchId,
+    pub lanes: LaneMask,
+    /// Where they wait for the other lanes of their innermost branch.
+    pub join: Option<StretchId>,
+    /// Whether they have already waited at this stretch for lanes that left early.
+    pub gathered: bool,
+}
+
+#[derive(Hash)]
+struct Join {
+    /// The lanes that have arrived, as the path that they will go on as.
+    arrived: Path,
+    members: LaneMask,
+}
+
+/// All of a warp's paths but the one that is running.
+#[derive(Hash)]
+pub(super) struct Paths {
+    /// The next to run is the last.
+    ready: SmallVec<[Path; 2]>,
+    /// The innermost is the last.
+    joins: Vec<Join>,
+    at_barrier: SmallVec<[Path; 1]>,
+    /// At a sub-group operation, waiting for lanes that they left behind.
+    gathering: Vec<Path>,
+    live: LaneMask,
+    /// Whether lanes have left a join early, so that equal paths may be apart.
+    loose: bool,
+}
+
+impl Paths {
+    pub fn new(lanes: LaneMask) -> Self {
+        let start = Path {
+            at: StretchId::default(),
+            lanes,
+            join: None,
+            gathered: false,
+        };
+        Self {
+            ready: SmallVec::from_elem(start, 1),
+            joins: Vec::new(),
+            at_barrier: SmallVec::new(),
+            gathering: Vec::new(),
+            live: lanes,
+            loose: false,
+        }
+    }
+
+    /// The path to run; `None` once every lane is at a barrier or has exited.
+    #[inline]
+    pub fn next(&mut self) -> Option<Path> {
+        if self.ready.is_empty() {
+            self.release();
+        }
+        self.ready.pop()
+    }
+
+    /// Where the warp will go on.
+    pub fn position(&self) -> Option<StretchId> {
+        self.ready.last().map(|path| path.at)
+    }
+
+    /// Keeps a path as the next to run.
+    #[inline]
+    pub fn suspend(&mut self, path: Path) {
+        self.ready.push(path);
+    }
+
+    /// Makes the next path the last.
+    pub fn rotate(&mut self) {
+        if !self.ready.is_empty() {
+            self.ready.rotate_right(1);
+        }
+    }
+
+    /// Takes some of a path's lanes to a path of their own, which runs later.
+    pub fn diverge(
+        &mut self,
+        path: &mut Path,
+        lanes: LaneMask,
+        to: StretchId,
+        reconverge: Option<StretchId>,
+    ) {
+        if let Some(at) = reconverge.filter(|_| reconverge != path.join) {
+            self.joins.push(Join {
+                arrived: Path {
+                    at,
+                    lanes: LaneMask::NONE,
+                    ..*path
+                },
+                members: path.lanes,
+            });
+            path.join = reconverge;
+        }
+        path.lanes -= lanes;
+        let other = Path {
+            at: to,
+            lanes,
+            ..*path
+        };
+        match other.join == Some(to) {
+            true => self.arrive(other),
+            false => self.ready.push(other),
+        }
+    }
+
+    /// Takes a path that has reached its join.
+    pub fn arrive(&mut self, path: Path) {
+        let mut lanes = path.lanes;
+        for join in self
+            .joins
+            .iter_mut()
+            .rev()
+            .filter(|join| join.arrived.at == path.at)
+        {
+            join.arrived.lanes |= lanes & join.members;
+            lanes -= join.members;
+        }
+        if !lanes.is_empty() {
+            self.ready.push(Path {
+                lanes,
+                join: None,
+                ..path
+            });
+        }
+        self.complete_joins();
+    }
+
+    pub fn exit(&mut self, lanes: LaneMask) {
+        self.live -= lanes;
+        self.joins.iter_mut().for_each(|join| join.members -= lanes);
+        self.complete_joins();
+    }
+
+    fn complete_joins(&mut self) {
+        self.joins.retain(|join| {
+            let complete = join.arrived.lanes == join.members;
+            if complete && !join.members.is_empty() {
+                self.ready.push(join.arrived);
+            }
+            !complete
+        });
+    }
+
+    pub fn wait_at_barrier(&mut self, path: Path) {
+        if let Some(unmerged) = merge(&mut self.at_barrier, path) {
+            self.at_barrier.push(unmerged);
+        }
+    }
+
+    /// Makes the paths at a barrier ready for when it opens, and says whether there were any.
+    pub fn leave_barrier(&mut self) -> bool {
+        self.ready.extend(self.at_barrier.drain(..));
+        !self.ready.is_empty()
+    }
+
+    /// Holds a path at a sub-group operation if lanes that belong with it may still come.
+    #[inline]
+    pub fn gather(&mut self, path: Path) -> bool {
+        self.loose &= path.lanes != self.live;
+        let waits = self.loose && !path.gathered;
+        if waits && let Some(unmerged) = merge(&mut self.gathering, path) {
+            self.gathering.push(unmerged);
+        }
+        waits
+    }
+
+    /// Lets some waiting lanes go on without the others, and says whether there were any.
+    pub fn release(&mut self) -> bool {
+        let path = if let Some(path) = self.gathering.pop() {
+            Path {
+                gathered: true,
+                ..path
+            }
+        } else if let Some(join) = self
+            .joins
+            .iter_mut()
+            .rfind(|join| !join.arrived.lanes.is_empty())
+        {
+            let path = join.arrived;
+            join.members -= std::mem::take(&mut join.arrived.lanes);
+            self.loose = true;
+            path
+        } else {
+            return false;
+        };
+        self.ready.push(path);
+        true
+    }
+}
+
+/// Adds a path's lanes to an equal path, or gives it back.
+fn merge(paths: &mut [Path], path: Path) -> Option<Path> {
+    match paths
+        .iter_mut()
+        .find(|other| (other.at, other.join) == (path.at, path.join))
+    {
+        Some(equal) => equal.lanes |= path.lanes,
+        None => return Some(path),
+    }
+    None
+}

@@ -1,0 +1,107 @@
+//! What a warp can reach while it runs, and the steps of one stretch.
+
+use std::sync::Arc;
+
+use warploom_isa::{InstId, LaneMask, Op, Records, Scope};
+
+use super::effects::Pending;
+use super::frame::Frame;
+use super::ids::LocalIds;
+use super::place::Place;
+use super::spin::Watch;
+use super::spread::Spread;
+use crate::check::{Event, Observer, Use};
+use crate::compile::{Operands, Step};
+use crate::fault::Site;
+use crate::launch::Shared;
+use crate::memory::Storage;
+
+/// One warp's turn on a host thread.
+pub(super) struct Turn<'a> {
+    pub launch: &'a Arc<Shared>,
+    pub group: u64,
+    pub group_id: [u32; 3],
+    pub ids: &'a LocalIds,
+    pub storage: &'a Arc<Storage>,
+    pub observers: &'a mut [Box<dyn Observer>],
+    pub warp: usize,
+    /// The linear local id of the warp's first lane.
+    pub first_item: u32,
+    pub frame: Frame<'a>,
+    pub spreads: &'a mut [Spread],
+    pub pending: &'a mut Pending,
+    pub watch: &'a mut Watch,
+    /// Absent in functional mode, where effects happen at once.
+    pub records: Option<&'a mut Records>,
+    /// The instruction that a fault would be reported at. Steps that cannot fault leave it behind.
+    pub inst: InstId,
+    /// Whether an effect that happened at once changed anything.
+    pub changed: bool,
+}
+
+impl Turn<'_> {
+    #[inline(always)]
+    pub fn run_steps(&mut self, steps: &[Step], lanes: LaneMask) {
+        for step in steps {
+            match step {
+                Step::Native(segment) => self.frame.run_native(*segment, lanes),
+                Step::Clear(slot) => self.frame.words(*slot).iter().for_each(|word| word.set(0)),
+                Step::Load(step) => self.access(step, lanes, false),
+                Step::Store(step) => {
+                    self.watch.note_store();
+                    self.access(step, lanes, true);
+                }
+                Step::Wide(function, operands) => self.wide(*function, operands, lanes),
+                Step::Other(op, operands) => self.other(*op, operands, lanes),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn other(&mut self, op: Op, operands: &Operands, path: LaneMask) {
+        self.inst = operands.inst;
+        let lanes = self.frame.guarded(operands, path);
+        match op {
+            Op::Id(id) => self.id(id, operands, lanes),
+            Op::Shuffle(_) => self.shuffle(operands, path, lanes),
+            Op::Ballot => self.ballot(operands, lanes),
+            Op::Collective(scan, op, ty) => self.collective(scan, op, ty, operands, lanes),
+            Op::Image(op) => self.image(op, operands, lanes),
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
+                self.ordered_access(op, &access, operands, lanes);
+            }
+            Op::Pipe(op, packet_bytes) => self.pipe(op, packet_bytes, operands, lanes),
+            Op::Printf(format) => self.printf(format, operands, lanes),
+            Op::Fence(Scope::Warp) => self.observe(&Event::WarpBarrier { warp: self.warp }),
+            Op::Fence(_) => {}
+            _ => self.lanewise(op, operands, lanes),
+        }
+    }
+
+    #[inline]
+    pub fn site(&self, lane: usize) -> Site {
+        Site {
+            group: self.group,
+            item: self.first_item + lane as u32,
+            inst: self.inst,
+        }
+    }
+
+    #[inline]
+    pub fn observe(&mut self, event: &Event) {
+        for observer in self.observers.iter_mut() {
+            observer.observe(self.launch, event);
+        }
+    }
+
+    #[inline]
+    pub fn observe_access(&mut self, lane: usize, place: Place, bytes: u64, how: Use) {
+        let site = self.site(lane);
+        self.observe(&Event::Access {
+            site,
+            place,
+            bytes,
+            how,
+        });
+    }
+}

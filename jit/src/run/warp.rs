@@ -1,0 +1,148 @@
+//! A warp's way through the stretches.
+
+use cranelift_entity::EntityRef;
+use warploom_isa::{InstId, Span};
+
+use super::barrier::Arrivals;
+use super::frame::Lane;
+use super::paths::{Path, Paths};
+use super::turn::Turn;
+use crate::compile::{End, Stretch, StretchId};
+
+/// Why a warp's turn ended: as `Stop`, and one more.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pause {
+    Budget,
+    Effects,
+    Spin,
+    Barrier,
+    Exit,
+    /// In functional mode, it seems to wait for another warp.
+    Polling,
+}
+
+impl Turn<'_> {
+    /// Runs until the warp must stop, and adds the instructions that it ran to `spent`.
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        paths: &mut Paths,
+        arrivals: &mut Arrivals,
+        budget: u32,
+        spent: &mut u32,
+    ) -> Pause {
+        let stretches = &self.launch.plan().stretches;
+        while let Some(mut path) = paths.next() {
+            let pause = loop {
+                if path.join == Some(path.at) {
+                    paths.arrive(path);
+                    break None;
+                }
+                let stretch = &stretches[path.at];
+                if *spent >= budget.max(1) && stretch.starts_block {
+                    break Some(Pause::Budget);
+                }
+                if self.pending.blocks(stretch) {
+                    break Some(Pause::Effects);
+                }
+                if stretch.gathers && paths.gather(path) {
+                    break None;
+                }
+
+                self.run_steps(&stretch.steps, path.lanes);
+                self.record_span(stretch, &path, *spent > 0);
+                *spent += stretch.len;
+                path.gathered = false;
+
+                let from = path.at;
+                path.at = StretchId::new(from.index() + 1);
+                match stretch.end {
+                    End::Settle if self.pending.any() => break Some(Pause::Effects),
+                    End::Next | End::Settle => {}
+                    End::Barrier => {
+                        let barrier = InstId::new(stretch.insts.end.index() - 1);
+                        arrivals.note(self.launch.kernel(), barrier, self.warp, path.lanes);
+                        paths.wait_at_barrier(path);
+                        break None;
+                    }
+                    End::Exit => {
+                        paths.exit(path.lanes);
+                        break None;
+                    }
+                    End::Jump(target) => path.at = target,
+                    End::Branch {
+                        condition,
+                        taken,
+                        otherwise,
+                        reconverge,
+                    } => {
+                        let others = path.lanes - self.frame.holds(condition);
+                        path.at = if others == path.lanes {
+                            otherwise
+                        } else {
+                            taken
+                        };
+                        if !others.is_empty() && others != path.lanes {
+                            paths.diverge(&mut path, others, otherwise, reconverge);
+                        }
+                    }
+                }
+                // Every loop has a backward edge.
+                if path.at <= from && self.watch.lap() {
+                    paths.suspend(path);
+                    match self.examine(paths) {
+                        Some(pause) => return pause,
+                        None => break None,
+                    }
+                }
+            };
+            if let Some(pause) = pause {
+                paths.suspend(path);
+                return pause;
+            }
+        }
+        if paths.leave_barrier() {
+            Pause::Barrier
+        } else {
+            Pause::Exit
+        }
+    }
+
+    #[inline(always)]
+    fn record_span(&mut self, stretch: &Stretch, path: &Path, may_extend: bool) {
+        let Some(records) = &mut self.records else {
+            return;
+        };
+        let (start, end, lanes) = (stretch.insts.start, stretch.insts.end, path.lanes);
+        match records.spans.last_mut() {
+            Some(last)
+                if may_extend
+                    && !stretch.starts_block
+                    && (last.end, last.lanes) == (start, lanes) =>
+            {
+                last.end = end;
+            }
+            _ => records.spans.push(Span { start, end, lanes }),
+        }
+    }
+
+    /// Gives other paths their turn if the next one is waiting for something.
+    #[cold]
+    fn examine(&mut self, paths: &mut Paths) -> Option<Pause> {
+        let registers = self.frame.lasting_words().as_chunks::<2>().0;
+        let verdict = self
+            .watch
+            .examine(&*paths, registers.iter().map(Lane::bits));
+        if verdict.polls {
+            paths.rotate();
+        }
+        if verdict.impatient && paths.release() {
+            self.watch.restart();
+            None
+        } else if verdict.cycled {
+            Some(Pause::Spin)
+        } else {
+            (verdict.polls && self.records.is_none()).then_some(Pause::Polling)
+        }
+    }
+}
