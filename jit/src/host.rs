@@ -1,4 +1,4 @@
-//! Choosing the host's vector instructions at run time.
+//! The host processor: its vector instructions and its floating-point state.
 #![allow(unsafe_code)]
 
 /// Whether the host has fused multiply-add and vector rounding.
@@ -26,4 +26,20 @@ pub(crate) fn widest<R>(work: impl FnOnce() -> R) -> R {
         return unsafe { with_avx2(work) };
     }
     work()
+}
+
+/// Gives the calling thread IEEE's default rounding and denormals, and masks floating-point traps.
+///
+/// A thread inherits these from the host program, which may have changed them.
+pub fn reset_float_state() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: this is the state that Rust assumes.
+    unsafe {
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &0x1f80_u32, options(nostack, readonly));
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: this is the state that Rust assumes.
+    unsafe {
+        std::arch::asm!("msr fpcr, xzr", options(nostack, nomem));
+    }
 }

@@ -28,6 +28,7 @@ pub use compile::CompiledKernel;
 pub use error::Error;
 pub use fault::{Fault, FaultKind};
 pub use functional::{Functional, Progress, Waiter};
+pub use host::reset_float_state;
 pub use image::{Image, ImageFormat};
 pub use launch::Launch;
 pub use memory::{Buffer, Memory};
