@@ -62,8 +62,8 @@ impl Paths {
     /// The path to run; `None` once every lane is at a barrier or has exited.
     #[inline]
     pub fn next(&mut self) -> Option<Path> {
-        if self.ready.is_empty() {
-            self.release();
+        if self.ready.is_empty() && !self.release_gathered() {
+            self.release_joined();
         }
         self.ready.pop()
     }
@@ -178,26 +178,34 @@ impl Paths {
         waits
     }
 
-    /// Lets some waiting lanes go on without the others, and says whether there were any.
-    pub fn release(&mut self) -> bool {
-        let path = if let Some(path) = self.gathering.pop() {
-            Path {
-                gathered: true,
-                ..path
-            }
-        } else if let Some(join) = self
+    pub fn is_gathering(&self) -> bool {
+        !self.gathering.is_empty()
+    }
+
+    /// Lets a path that waits at a sub-group operation go on, and says whether there was one.
+    pub fn release_gathered(&mut self) -> bool {
+        let Some(path) = self.gathering.pop() else {
+            return false;
+        };
+        self.ready.push(Path {
+            gathered: true,
+            ..path
+        });
+        true
+    }
+
+    /// Lets the lanes at the innermost join go on without the others, and says whether there were any.
+    pub fn release_joined(&mut self) -> bool {
+        let Some(join) = self
             .joins
             .iter_mut()
             .rfind(|join| !join.arrived.lanes.is_empty())
-        {
-            let path = join.arrived;
-            join.members -= std::mem::take(&mut join.arrived.lanes);
-            self.loose = true;
-            path
-        } else {
+        else {
             return false;
         };
-        self.ready.push(path);
+        self.ready.push(join.arrived);
+        join.members -= std::mem::take(&mut join.arrived.lanes);
+        self.loose = true;
         true
     }
 }

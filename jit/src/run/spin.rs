@@ -11,6 +11,9 @@ const LONGEST_CYCLE: u32 = 128;
 /// After this many examinations, a loop that polls is taken to wait for the warp's other lanes.
 const PATIENCE: u32 = 32;
 
+/// The same for lanes at a sub-group operation, whose results change if they go on alone.
+const LONG_PATIENCE: u32 = 1 << 14;
+
 /// Watches one warp's loops.
 #[derive(Default)]
 pub(super) struct Watch {
@@ -30,8 +33,10 @@ pub(super) struct Verdict {
     pub polls: bool,
     /// The warp is in exactly a state that it was in before.
     pub cycled: bool,
-    /// The warp's waiting lanes should go on.
+    /// Lanes that wait at a join should go on.
     pub impatient: bool,
+    /// So should lanes that wait at a sub-group operation.
+    pub exhausted: bool,
 }
 
 impl Watch {
@@ -72,6 +77,7 @@ impl Watch {
             polls,
             cycled,
             impatient: polls && (cycled || self.examinations.is_multiple_of(PATIENCE)),
+            exhausted: self.examinations.is_multiple_of(LONG_PATIENCE),
         }
     }
 

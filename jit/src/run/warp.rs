@@ -136,10 +136,12 @@ impl Turn<'_> {
         if verdict.polls {
             paths.rotate();
         }
-        if verdict.impatient && paths.release() {
+        if (verdict.impatient && paths.release_joined())
+            || (verdict.exhausted && paths.release_gathered())
+        {
             self.watch.restart();
             None
-        } else if verdict.cycled {
+        } else if verdict.cycled && !paths.is_gathering() {
             Some(Pause::Spin)
         } else {
             (verdict.polls && self.records.is_none()).then_some(Pause::Polling)
