@@ -1,0 +1,50 @@
+//! Why a description was refused.
+
+/// A description could not be read, or describes a GPU that cannot exist.
+///
+/// A `place` is `file:line:column`, or the `--set` option at fault.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message shows what its fields mean")]
+pub enum DescriptionError {
+    #[error("no GPU is named `{name}`, and there is no such file; the shipped GPUs are {shipped}")]
+    NotFound { name: String, shipped: String },
+    #[error("cannot read {file}: {cause}")]
+    Unreadable { file: String, cause: std::io::Error },
+    #[error("{place}: {problem}")]
+    Malformed { place: String, problem: String },
+    #[error("{place}: unknown key `{key}`{advice}")]
+    UnknownKey {
+        place: String,
+        key: String,
+        advice: String,
+    },
+    #[error("{place}: `{key}` cannot be `{value}`: expected {expected}")]
+    BadValue {
+        place: String,
+        key: String,
+        value: String,
+        expected: String,
+    },
+    #[error("impossible design: {problem}\n  {}", settings.join("\n  "))]
+    Impossible {
+        problem: String,
+        settings: Vec<String>,
+    },
+}
+
+/// Proposes the keys that `wrong` most resembles.
+pub(super) fn advice<'a>(wrong: &str, keys: impl Iterator<Item = &'a str>) -> String {
+    let leaf = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
+    let wrong = wrong.to_lowercase();
+    let likeness = |key: &str| {
+        let whole = strsim::normalized_damerau_levenshtein(&wrong, key);
+        // The right name in the wrong table is a likelier slip than three wrong letters.
+        let misplaced = leaf(key) == leaf(&wrong) || key.starts_with(&wrong);
+        whole + if misplaced { 0.5 } else { 0.0 }
+    };
+    match keys.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(key) if likeness(key) > 0.5 => format!("; did you mean `{key}`?"),
+        _ => "; `warploom gpus NAME` lists the keys".to_owned(),
+    }
+}

@@ -1,0 +1,254 @@
+//! A launch from its admission to its result.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use warploom_isa::Execution;
+
+use super::Engine;
+use crate::dispatcher::Dispatch;
+use crate::launch::{Launch, LaunchSlot};
+use crate::results::tally::Tally;
+use crate::{CommandId, Counters, Cycle, Detail, EventKind, Finished, Occupancy, Outcome, Watch};
+
+/// A launch that waits for a slot.
+pub(super) struct Queued {
+    pub id: CommandId,
+    pub execution: Arc<dyn Execution>,
+    occupancy: Occupancy,
+    watch: Watch,
+    outcome: Outcome,
+}
+
+/// What only the engine knows about the launch in a slot.
+pub(super) struct Running {
+    outcome: Outcome,
+    next_sample: Cycle,
+}
+
+impl Engine {
+    pub fn admit(
+        &mut self,
+        id: CommandId,
+        execution: Arc<dyn Execution>,
+        occupancy: Occupancy,
+        watch: Watch,
+        now: Cycle,
+    ) {
+        self.queued.push_back(Queued {
+            id,
+            execution,
+            occupancy,
+            watch,
+            outcome: Outcome::Completed,
+        });
+        self.start_queued(now);
+    }
+
+    fn start_queued(&mut self, start: Cycle) {
+        let has_slot =
+            self.dispatcher.launches.len() < self.hardware.dispatch.concurrent_launches as usize;
+        let Some(Queued {
+            id,
+            execution,
+            occupancy,
+            watch,
+            outcome,
+        }) = self.queued.pop_front_if(|_| has_slot)
+        else {
+            return;
+        };
+        let ready_at = start + self.hardware.cycles(self.hardware.dispatch.launch_ns);
+        if self.dispatcher.launches.is_empty() {
+            // Windows count from here, so that a launch takes the same time whenever it starts.
+            self.frontier = ready_at;
+        }
+        let slot = self
+            .slots
+            .iter()
+            .position(Option::is_none)
+            .unwrap_or(self.slots.len());
+        if slot == self.slots.len() {
+            self.slots.push(None);
+            self.crew
+                .desks()
+                .for_each(|mut desk| desk.tallies.push(Tally::default()));
+        }
+        self.slots[slot] = Some(Running {
+            outcome,
+            next_sample: ready_at,
+        });
+        let launch = Launch {
+            id,
+            slot: slot as LaunchSlot,
+            program: self.programs.get(execution.kernel(), &self.hardware),
+            execution,
+            occupancy,
+            start,
+            detail: watch.detail.into(),
+            watch,
+            stopped: (outcome != Outcome::Completed).into(),
+        };
+        self.dispatcher.add(
+            Arc::new(launch),
+            ready_at.max(self.frontier),
+            self.hardware.warp_size,
+        );
+        self.standstill.reset(self.frontier);
+    }
+
+    pub fn groups_done(&self, id: CommandId) -> Option<(u64, u64)> {
+        let running = self
+            .find(id)
+            .map(|it| (it.ended, it.launch.execution.range().groups()));
+        running.or_else(|| {
+            self.queued
+                .iter()
+                .find(|it| it.id == id)
+                .map(|it| (0, it.execution.range().groups()))
+        })
+    }
+
+    pub fn stop(&mut self, id: CommandId, outcome: Outcome) {
+        self.queued
+            .iter_mut()
+            .filter(|it| it.id == id)
+            .for_each(|it| it.outcome = outcome);
+        let Some(Dispatch { launch, .. }) = self.find(id).filter(|it| !it.is_done()) else {
+            return;
+        };
+        let slot = usize::from(launch.slot);
+        if !launch.stopped.swap(true, Relaxed)
+            && let Some(running) = &mut self.slots[slot]
+        {
+            running.outcome = outcome;
+            self.standstill.reset(self.frontier);
+        }
+    }
+
+    pub fn reduce_detail(&mut self, id: CommandId, detail: Detail) {
+        self.queued
+            .iter_mut()
+            .filter(|it| it.id == id)
+            .for_each(|it| it.watch.detail = it.watch.detail.min(detail));
+        if let Some(Dispatch { launch, .. }) = self.find(id) {
+            launch.detail.store(launch.detail.load().min(detail));
+        }
+    }
+
+    /// Applies the cycle limit, and takes the samples that are due.
+    pub(super) fn oversee_launches(&mut self) {
+        for position in 0..self.dispatcher.launches.len() {
+            let Dispatch {
+                launch,
+                placed,
+                ended,
+                ..
+            } = &self.dispatcher.launches[position];
+            let (id, slot, now) = (launch.id, usize::from(launch.slot), self.frontier);
+            if let (Some(interval), Some(running)) =
+                (launch.watch.sample_interval, &mut self.slots[slot])
+                && now >= running.next_sample
+                && placed != ended
+            {
+                running.next_sample = now.saturating_add(interval);
+                let mut counters = Box::new(Counters::default());
+                self.crew
+                    .desks()
+                    .for_each(|desk| *counters += &desk.tallies[slot].counters);
+                let resident_warps = self
+                    .crew
+                    .chip()
+                    .units
+                    .all_existing()
+                    .map(|unit| unit.warps_of(id))
+                    .sum();
+                launch.tell(
+                    &mut self.events,
+                    Detail::Samples,
+                    now..now,
+                    EventKind::Sample {
+                        resident_warps,
+                        counters,
+                    },
+                );
+            }
+            if self
+                .max_cycles
+                .is_some_and(|most| now.saturating_sub(launch.start) >= most)
+            {
+                self.stop(id, Outcome::CycleLimit);
+            }
+        }
+    }
+
+    /// Whether a launch may be over without any further event.
+    pub(super) fn has_idle_launch(&self) -> bool {
+        self.dispatcher
+            .launches
+            .iter()
+            .any(|it| it.is_done() && self.is_answered(it))
+    }
+
+    /// A launch whose work-groups have all ended and whose requests have all been answered.
+    pub fn take_finished(&mut self) -> Option<Finished> {
+        let position = self
+            .dispatcher
+            .launches
+            .iter()
+            .position(|it| it.is_done() && self.is_answered(it))?;
+        let Dispatch {
+            launch,
+            first_start,
+            last_end,
+            busy,
+            units_used,
+            ..
+        } = self.dispatcher.launches.remove(position);
+        let slot = usize::from(launch.slot);
+        let outcome = self.slots[slot].take()?.outcome;
+        let mut tally = Tally::total(
+            self.crew
+                .desks()
+                .map(|mut desk| std::mem::take(&mut desk.tallies[slot])),
+            &launch,
+        );
+        (tally.busy.dispatcher, tally.busy.units) = (busy.dispatcher, busy.units);
+        let end = last_end.max(tally.last_answer);
+        let result = tally.into_result(
+            &launch,
+            &self.hardware,
+            first_start.unwrap_or(end)..end,
+            units_used,
+            outcome,
+        );
+        if launch.watch.sample_interval.is_some() {
+            let sample = EventKind::Sample {
+                resident_warps: 0,
+                counters: Box::new(result.counters.clone()),
+            };
+            launch.tell(&mut self.events, Detail::Samples, end..end, sample);
+        }
+        self.start_queued(end);
+        Some(Finished {
+            id: launch.id,
+            cycles: launch.start..end,
+            launch: Some(Box::new(result)),
+        })
+    }
+
+    fn is_answered(&self, dispatch: &Dispatch) -> bool {
+        let unanswered = self
+            .crew
+            .desks()
+            .map(|desk| desk.tallies[usize::from(dispatch.launch.slot)].unanswered);
+        unanswered.fold(0, u64::wrapping_add) == 0
+    }
+
+    fn find(&self, id: CommandId) -> Option<&Dispatch> {
+        self.dispatcher
+            .launches
+            .iter()
+            .find(|it| it.launch.id == id)
+    }
+}

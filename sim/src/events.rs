@@ -1,0 +1,175 @@
+//! What a watched launch tells as it runs. Watching changes no cycle.
+
+use std::ops::Range;
+
+use warploom_isa::{InstId, LaneMask, PipeId, PipeOp, Space};
+
+use crate::{CommandId, Counters, Cycle, Reason, WarpId};
+
+/// How much a launch tells. Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// No events but samples.
+    #[default]
+    Samples,
+    /// Work-groups on every compute unit, and pipe operations.
+    Groups,
+    /// On the chosen compute units, warps with every cycle's reason, and barriers.
+    Warps,
+    /// There, every instruction too.
+    Instructions,
+}
+
+/// Which events a launch gives. The default is none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Watch {
+    /// How much.
+    pub detail: Detail,
+    /// The compute units whose warps are watched; all of them if absent.
+    pub units: Option<Vec<u32>>,
+    /// Only events that overlap these cycles, counted from the launch's start.
+    pub cycles: Option<Range<Cycle>>,
+    /// About how many cycles lie between two samples; none are taken if absent. Samples fall on
+    /// the ends of windows.
+    pub sample_interval: Option<Cycle>,
+}
+
+/// Something that happened in a launch. Cycles are those of [`Gpu::now`](crate::Gpu::now).
+///
+/// Events come in the same order for any number of threads, but not in order of time. A warp's
+/// [`Slice`](EventKind::Slice)s are in order, after its work-group's start and before its end.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// The launch.
+    pub launch: CommandId,
+    /// From when to when. Empty for what happens in an instant.
+    pub cycles: Range<Cycle>,
+    /// What happened.
+    pub kind: EventKind,
+}
+
+/// What happened.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// A work-group started.
+    GroupStarted(GroupPlace),
+    /// A work-group ended. The cycles are its whole life.
+    GroupEnded(GroupPlace),
+    /// A warp started.
+    WarpStarted {
+        /// The warp.
+        warp: WarpId,
+        /// The sub-core that it runs on.
+        sub_core: u32,
+        /// Its work-group's [slot](GroupPlace::slot).
+        slot: u32,
+    },
+    /// A warp spent these cycles for one reason. Its slices cover its life without gap or overlap.
+    Slice {
+        /// The warp.
+        warp: WarpId,
+        /// Why.
+        reason: Reason,
+        /// The instruction that they are charged to.
+        inst: InstId,
+    },
+    /// An instruction ran, from its last operation's issue until a load's data came or for a cycle.
+    Instruction {
+        /// The warp.
+        warp: WarpId,
+        /// The instruction.
+        inst: InstId,
+        /// The lanes on its path; for an access, those that took part.
+        lanes: LaneMask,
+        /// What it did in memory.
+        access: Option<AccessDetail>,
+    },
+    /// A work-group was at a barrier, from the first warp's arrival to the release.
+    Barrier {
+        /// The warp that came last.
+        last: WarpId,
+        /// The barrier.
+        inst: InstId,
+    },
+    /// A pipe served an operation.
+    Pipe(Box<PipeEvent>),
+    /// The state of the launch. One is taken as the launch ends, too.
+    Sample {
+        /// Its warps on all compute units.
+        resident_warps: u32,
+        /// The totals so far. The instructions of each unit and the floating-point operations are
+        /// counted only when the launch ends.
+        counters: Box<Counters>,
+    },
+}
+
+/// Where a work-group runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GroupPlace {
+    /// Its number in the launch.
+    pub group: u64,
+    /// The compute unit.
+    pub unit: u32,
+    /// A small number that no other work-group on the compute unit has during its life.
+    pub slot: u32,
+    /// Its warps.
+    pub warps: u32,
+}
+
+/// What an access did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AccessDetail {
+    /// Where it went; never generic.
+    pub space: Space,
+    /// Its passes through local memory or the L1.
+    pub passes: u32,
+    /// The banks of local memory that it used, modulo 64: bit `n` stands for bank `n`.
+    pub banks: u64,
+    /// Its sectors of global, private or constant memory.
+    pub sectors: u32,
+    /// The farthest level that served it.
+    pub level: Level,
+}
+
+/// A level of the memory system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[allow(missing_docs, reason = "each prints as its name in words")]
+pub enum Level {
+    #[strum(serialize = "local memory")]
+    Local,
+    #[strum(serialize = "constant cache")]
+    ConstantCache,
+    L1,
+    L2,
+    #[strum(serialize = "DRAM")]
+    Dram,
+}
+
+/// An operation on a pipe.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PipeEvent {
+    /// The pipe.
+    pub pipe: PipeId,
+    /// What was asked.
+    pub op: PipeOp,
+    /// Who asked.
+    pub warp: WarpId,
+    /// The instruction.
+    pub inst: InstId,
+    /// The lanes that asked.
+    pub lanes: LaneMask,
+    /// Those that a full or empty pipe refused.
+    pub refused: LaneMask,
+    /// The packets in the pipe afterwards.
+    pub fill: u32,
+    /// The number of the first packet read or written.
+    pub first_packet: u64,
+    /// For a read, the launch, warp and cycle of the watched write that its first packet came from.
+    pub written_by: Option<(CommandId, WarpId, Cycle)>,
+}

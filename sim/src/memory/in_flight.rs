@@ -1,0 +1,50 @@
+//! Operations that have been started, found again by a number without hashing.
+
+use std::collections::VecDeque;
+
+/// Names one operation. It stays safe to use after the operation is over, and then finds nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ticket(u32);
+
+pub(crate) struct InFlight<T> {
+    entries: VecDeque<T>,
+    oldest: u32,
+}
+
+impl<T> InFlight<T> {
+    /// The default ticket is already over.
+    pub fn new() -> Self {
+        Self {
+            entries: VecDeque::new(),
+            oldest: 1,
+        }
+    }
+
+    /// The ticket that `start` will give.
+    #[inline]
+    pub fn next_ticket(&self) -> Ticket {
+        Ticket(self.oldest.wrapping_add(self.entries.len() as u32))
+    }
+
+    #[inline]
+    pub fn start(&mut self, entry: T) -> Ticket {
+        let ticket = self.next_ticket();
+        self.entries.push_back(entry);
+        ticket
+    }
+
+    #[inline]
+    pub fn get(&mut self, ticket: Ticket) -> Option<&mut T> {
+        self.entries
+            .get_mut(ticket.0.wrapping_sub(self.oldest) as usize)
+    }
+
+    /// Drops the oldest operations for as long as they are over.
+    #[inline]
+    pub fn retire(&mut self, is_over: impl Fn(&T) -> bool) {
+        while self.entries.front().is_some_and(&is_over) {
+            self.entries.pop_front();
+            self.oldest = self.oldest.wrapping_add(1);
+        }
+    }
+}

@@ -1,0 +1,460 @@
+//! A part of the memory system that shares nothing with the others: L2 slices on every side of the
+//! chip, and the DRAM channels behind them.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::address_map::{AddressMap, Geometry, Home};
+use super::cache::{Cache, Line};
+use super::dram::{Channel, Transfer};
+use super::in_flight::{InFlight, Ticket};
+use super::{LineNumber, Request, RequestKind, Response, Sectors, Sender};
+use crate::description::Hardware;
+use crate::engine::Desk;
+use crate::policy::WritePolicy;
+use crate::policy::write::Stored;
+use crate::time::{NEVER, Port, Tick, fractional_ticks};
+use crate::{Counters, Cycle, Level};
+
+struct Slice {
+    cache: Cache,
+    /// Requests from the compute units of its side.
+    port: Port,
+    /// Data that it gets from other sides, and data that it sends there.
+    crossing_in: Port,
+    crossing_out: Port,
+    atomic_unit: Port,
+}
+
+/// A transfer to or from DRAM that requests wait for.
+#[derive(Default)]
+struct Fetch {
+    done: Option<Cycle>,
+    waiters: SmallVec<[Answer; 1]>,
+}
+
+/// A response that lacks only its data.
+#[derive(Clone, Copy)]
+struct Answer {
+    to: Sender,
+    earliest: Cycle,
+    /// From there to the compute unit.
+    latency: u32,
+    sectors: u8,
+}
+
+/// Durations for each request or sector.
+struct Timing {
+    request: Tick,
+    read: Tick,
+    write: Tick,
+    partial_write: Tick,
+    crossing: Tick,
+    atomic: Tick,
+    latency: u32,
+    crossing_latency: u32,
+    atomic_latency: u32,
+}
+
+pub(crate) struct Partition {
+    /// Requests, some of them for later windows.
+    pub inbox: Vec<Request>,
+    map: AddressMap,
+    geometry: Geometry,
+    timing: Timing,
+    write_policy: WritePolicy,
+    /// Side after side.
+    slices: Vec<Slice>,
+    channels: Vec<Channel>,
+    fetches: InFlight<Fetch>,
+}
+
+impl Partition {
+    pub fn new(hardware: &Hardware) -> Self {
+        let (l2, map) = (&hardware.l2, AddressMap::new(hardware));
+        let sector_time = |width: f64| fractional_ticks(l2.sector as f64 / width);
+        let slice = |_| Slice {
+            cache: Cache::new(
+                l2.size / l2.line / u64::from(l2.slices),
+                l2.ways,
+                l2.replacement,
+                l2.hashing,
+            ),
+            port: Port::default(),
+            crossing_in: Port::default(),
+            crossing_out: Port::default(),
+            atomic_unit: Port::default(),
+        };
+        Self {
+            inbox: Vec::new(),
+            map,
+            geometry: Geometry::new(hardware),
+            timing: Timing {
+                request: fractional_ticks(l2.interval),
+                read: sector_time(l2.read_width),
+                write: sector_time(l2.write_width),
+                partial_write: fractional_ticks(l2.partial_write_interval),
+                crossing: sector_time(l2.crossing_width),
+                atomic: fractional_ticks(l2.atomic_interval),
+                latency: hardware.interconnect.latency,
+                crossing_latency: l2.crossing_latency,
+                atomic_latency: l2.atomic_latency,
+            },
+            write_policy: l2.write_policy,
+            slices: (0..map.slices * l2.sides).map(slice).collect(),
+            channels: (0..map.channels.get() * l2.sides)
+                .map(|_| Channel::new(hardware))
+                .collect(),
+            fetches: InFlight::new(),
+        }
+    }
+
+    /// Simulates a window, and returns the cycle of the next event after it.
+    pub fn advance(&mut self, window: &Range<Cycle>, desk: &mut Desk) -> Cycle {
+        let mut inbox = std::mem::take(&mut self.inbox);
+        inbox.sort_unstable_by_key(|request| (request.cycle, request.sender));
+        let due = inbox.partition_point(|request| request.cycle < window.end);
+        for request in inbox.drain(..due) {
+            self.run_channels(request.cycle, desk);
+            self.serve(&request, desk);
+        }
+        self.run_channels(window.end, desk);
+        self.fetches
+            .retire(|fetch| fetch.done.is_some_and(|done| done < window.end));
+        self.inbox = inbox;
+        let choices = self.channels.iter().map(Channel::next_choice);
+        choices
+            .chain(self.inbox.first().map(|request| request.cycle))
+            .min()
+            .unwrap_or(NEVER)
+    }
+
+    /// Forgets a line on every side.
+    pub fn remove(&mut self, line: LineNumber, home: Home) {
+        for slice in self
+            .slices
+            .iter_mut()
+            .skip(home.slice.into())
+            .step_by(self.map.slices as usize)
+        {
+            slice.cache.remove(line, home.index);
+        }
+    }
+
+    /// Forgets many lines, by looking at every line that it has.
+    pub fn remove_all(&mut self, lines: &Range<LineNumber>) {
+        self.slices
+            .iter_mut()
+            .for_each(|slice| slice.cache.remove_all(lines));
+    }
+
+    #[inline]
+    fn run_channels(&mut self, until: Cycle, desk: &mut Desk) {
+        for channel in &mut self.channels {
+            while channel.next_choice() < until {
+                let Some(served) = channel.serve_next() else {
+                    break;
+                };
+                if let Some(fetch) = self.fetches.get(served.fetch) {
+                    fetch.done = Some(served.done);
+                    fetch
+                        .waiters
+                        .drain(..)
+                        .for_each(|answer| answer.send(served.done, Level::Dram, desk));
+                }
+            }
+        }
+    }
+
+    fn serve(&mut self, request: &Request, desk: &mut Desk) {
+        if let Some((effect, lanes)) = request.effect.as_deref() {
+            desk.progress |= effect.serve(*lanes).changed;
+        }
+        let side = self.map.sides.remainder(request.sender.unit.into());
+        let near = (side * self.map.slices) as usize + usize::from(request.home.slice);
+        let home = usize::from(request.home.side) * self.map.slices as usize
+            + usize::from(request.home.slice);
+        let tally = &mut desk.tallies[usize::from(request.launch)];
+        let hold = self.hold(request);
+        tally.busy.l2 += hold;
+        let earliest = self.slices[near].port.reserve(request.cycle, hold);
+        let mut answer = Answer {
+            to: request.sender,
+            earliest,
+            latency: self.timing.latency,
+            sectors: 0,
+        };
+        let counters = &mut tally.counters;
+        let fetch = match request.kind {
+            RequestKind::Read => self.read(request, near, home, &mut answer, counters),
+            RequestKind::Write => self.write(request, near, home, &mut answer, counters),
+            RequestKind::Atomic {
+                repeats,
+                returns_data,
+            } => {
+                let sectors = request.sectors.count_ones() as u8;
+                let work = self.timing.atomic * Tick::from(sectors + repeats);
+                let slice = &mut self.slices[home];
+                slice.atomic_unit.reserve(request.cycle, work);
+                answer.earliest = answer.earliest.max(slice.atomic_unit.last_busy());
+                answer.latency += self.timing.atomic_latency;
+                answer.sectors = if returns_data { sectors } else { 0 };
+                self.cross(request, near, home, request.sectors, &mut answer);
+                let (fetch, _) = self.bring(request, home, request.sectors, counters);
+                self.store(request, home, counters).unwrap_or(fetch)
+            }
+        };
+        match self.fetches.get(fetch) {
+            Some(Fetch {
+                done: None,
+                waiters,
+            }) => waiters.push(answer),
+            Some(&mut Fetch {
+                done: Some(done), ..
+            }) if done > answer.earliest => answer.send(done, Level::Dram, desk),
+            _ => answer.send(0, Level::L2, desk),
+        }
+    }
+
+    /// How long a request holds the slice that it arrives at.
+    #[inline]
+    fn hold(&self, request: &Request) -> Tick {
+        let sectors = Tick::from(request.sectors.count_ones());
+        self.timing.request.max(match request.kind {
+            RequestKind::Read => sectors * self.timing.read,
+            _ => {
+                sectors * self.timing.write
+                    + Tick::from(request.is_partial) * self.timing.partial_write
+            }
+        })
+    }
+
+    /// Returns the fetch that the answer must wait for.
+    #[inline]
+    fn read(
+        &mut self,
+        request: &Request,
+        near: usize,
+        home: usize,
+        answer: &mut Answer,
+        counters: &mut Counters,
+    ) -> Ticket {
+        let mut wanted = request.sectors;
+        answer.sectors = wanted.count_ones() as u8;
+        let may_copy = near != home && request.effect.is_none();
+        let mut fetch = Ticket::default();
+        if may_copy {
+            let copy = self.line(request, near, counters).0;
+            fetch = copy.awaited_by(wanted);
+            wanted &= !copy.present;
+        }
+        let mut missed = 0;
+        if wanted != 0 {
+            self.cross(request, near, home, wanted, answer);
+            (fetch, missed) = self.bring(request, home, wanted, counters);
+            if may_copy {
+                self.line(request, near, counters).0.expect(wanted, fetch);
+            }
+        }
+        counters.l2_read_sectors += u64::from(answer.sectors);
+        counters.l2_read_hit_sectors += u64::from((request.sectors & !missed).count_ones());
+        fetch
+    }
+
+    #[inline]
+    fn write(
+        &mut self,
+        request: &Request,
+        near: usize,
+        home: usize,
+        answer: &mut Answer,
+        counters: &mut Counters,
+    ) -> Ticket {
+        counters.l2_write_sectors += u64::from(request.sectors.count_ones());
+        let mut hold_up = None;
+        if near != home {
+            self.cross(request, near, home, request.sectors, answer);
+            let covered = self.geometry.covered(request.words);
+            let (copy, write_back) = self.line(request, near, counters);
+            copy.present |= covered;
+            hold_up = write_back;
+        }
+        self.store(request, home, counters)
+            .or(hold_up)
+            .unwrap_or_default()
+    }
+
+    /// Charges for sectors that go from one side to another, if they do.
+    #[inline]
+    fn cross(
+        &mut self,
+        request: &Request,
+        near: usize,
+        home: usize,
+        sectors: Sectors,
+        answer: &mut Answer,
+    ) {
+        if near != home {
+            let slice = &mut self.slices[near];
+            let port = if request.kind == RequestKind::Read {
+                &mut slice.crossing_in
+            } else {
+                &mut slice.crossing_out
+            };
+            let start = port.reserve(
+                request.cycle,
+                Tick::from(sectors.count_ones()) * self.timing.crossing,
+            );
+            answer.earliest = answer.earliest.max(start);
+            // A store is acknowledged by the slice that it arrives at.
+            answer.latency += if request.kind == RequestKind::Write {
+                0
+            } else {
+                self.timing.crossing_latency
+            };
+        }
+    }
+
+    /// Starts reading those of the sectors that the home slice lacks. Returns the fetch that the
+    /// sectors await, and the ones that missed.
+    #[inline]
+    fn bring(
+        &mut self,
+        request: &Request,
+        home: usize,
+        sectors: Sectors,
+        counters: &mut Counters,
+    ) -> (Ticket, Sectors) {
+        let (geometry, ticket) = (self.geometry, self.fetches.next_ticket());
+        let (line, evicted) = self.slices[home]
+            .cache
+            .access(request.line, request.home.index);
+        let missed = sectors & !line.present;
+        let fetched = geometry.whole_bursts(missed) & !line.present;
+        if missed != 0 {
+            line.expect(fetched, ticket);
+        }
+        let fetch = line.awaited_by(sectors);
+        if missed != 0 {
+            self.fetches.start(Fetch::default());
+            self.transfer(request.cycle, request.home, fetched, false, fetch, counters);
+        }
+        if let Some((number, line)) = evicted {
+            self.write_back(request.cycle, number, line, counters);
+        }
+        (fetch, missed)
+    }
+
+    /// Stores the request's words in the home slice. Returns a write to DRAM that holds it up.
+    #[inline]
+    fn store(&mut self, request: &Request, home: usize, counters: &mut Counters) -> Option<Ticket> {
+        let (geometry, policy) = (self.geometry, self.write_policy);
+        let (line, hold_up) = self.line(request, home, counters);
+        line.dirty |= request.words;
+        line.present |= geometry.covered(line.dirty);
+        if !policy.writes_now(Stored {
+            whole_line: line.dirty == geometry.all_words(),
+        }) {
+            return hold_up;
+        }
+        let stored = *line;
+        line.present |= geometry.touched(line.dirty);
+        line.dirty = 0;
+        self.write_back(request.cycle, request.line, stored, counters)
+            .or(hold_up)
+    }
+
+    /// The request's line in a slice, and a write to DRAM that its room has to wait for.
+    #[inline]
+    fn line(
+        &mut self,
+        request: &Request,
+        slice: usize,
+        counters: &mut Counters,
+    ) -> (&mut Line, Option<Ticket>) {
+        let (way, evicted) = self.slices[slice]
+            .cache
+            .find_or_insert(request.line, request.home.index);
+        let hold_up = evicted
+            .and_then(|(number, line)| self.write_back(request.cycle, number, line, counters));
+        (self.slices[slice].cache.line(way), hold_up)
+    }
+
+    /// Writes a line's stored sectors to DRAM, after reading those that it has only in part.
+    /// Returns a ticket to wait for if the channel's queue is full.
+    fn write_back(
+        &mut self,
+        cycle: Cycle,
+        number: LineNumber,
+        line: Line,
+        counters: &mut Counters,
+    ) -> Option<Ticket> {
+        let (home, sectors) = (self.map.home(number), self.geometry.touched(line.dirty));
+        if sectors & !line.present != 0 {
+            self.transfer(
+                cycle,
+                home,
+                sectors & !line.present,
+                false,
+                Ticket::default(),
+                counters,
+            );
+        }
+        let (channel, _) = self.map.dram(home);
+        let hold_up = self.channels[channel]
+            .is_full()
+            .then(|| self.fetches.start(Fetch::default()));
+        self.transfer(
+            cycle,
+            home,
+            sectors,
+            true,
+            hold_up.unwrap_or_default(),
+            counters,
+        );
+        hold_up
+    }
+
+    #[inline]
+    fn transfer(
+        &mut self,
+        arrival: Cycle,
+        home: Home,
+        sectors: Sectors,
+        is_write: bool,
+        fetch: Ticket,
+        counters: &mut Counters,
+    ) {
+        let (channel, address) = self.map.dram(home);
+        let bytes = (sectors.count_ones() << self.geometry.sector_shift) as u16;
+        *(if is_write {
+            &mut counters.dram_write_bytes
+        } else {
+            &mut counters.dram_read_bytes
+        }) += u64::from(bytes);
+        self.channels[channel].enqueue(Transfer {
+            arrival,
+            address,
+            bytes,
+            is_write,
+            fetch,
+        });
+    }
+}
+
+impl Answer {
+    #[inline]
+    fn send(self, data_at: Cycle, level: Level, desk: &mut Desk) {
+        let cycle = self.earliest.max(data_at) + Cycle::from(self.latency);
+        desk.responses.post(
+            self.to.unit.into(),
+            Response {
+                cycle,
+                ticket: self.to.ticket,
+                sectors: self.sectors,
+                level,
+            },
+        );
+    }
+}

@@ -1,0 +1,147 @@
+//! How many work-groups fit on a compute unit, and what stops more.
+
+use serde::Serialize;
+use strum::Display;
+use warploom_isa::Execution;
+
+use crate::description::Hardware;
+
+/// What allows no more work-groups on a compute unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Limit {
+    /// Its warp slots.
+    #[strum(serialize = "warp slots")]
+    Warps,
+    /// Its work-group slots.
+    #[strum(serialize = "work-group slots")]
+    WorkGroups,
+    /// Its register file.
+    #[strum(serialize = "registers")]
+    Registers,
+    /// Its local memory.
+    #[strum(serialize = "local memory")]
+    LocalMemory,
+    /// Nothing: the launch has too few work-groups to fill it.
+    #[strum(serialize = "the size of the launch")]
+    LaunchSize,
+}
+
+/// How a launch's work-groups fill a compute unit.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// The work-groups that a compute unit holds at once.
+    pub groups: u32,
+    /// The warps of each.
+    pub warps_per_group: u32,
+    /// Their warps, as a share of the compute unit's warp slots.
+    pub percent: f64,
+    /// Why there are no more.
+    pub limit: Limit,
+    /// The work-groups that each limit alone would allow.
+    pub allowed: [(Limit, u32); 5],
+    /// The registers allotted to each lane.
+    pub registers_per_lane: u32,
+    /// The local memory allotted to each work-group.
+    pub local_bytes: u64,
+}
+
+/// A launch that this GPU can never run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message shows what its fields mean")]
+pub enum LaunchError {
+    #[error(
+        "a work-group of {items} work-items is too large: with {registers} registers for each \
+         lane, a compute unit holds at most {most}"
+    )]
+    GroupTooLarge {
+        items: u64,
+        registers: u32,
+        most: u32,
+    },
+    #[error("a work-group needs {bytes} bytes of local memory, and can have at most {most}")]
+    TooMuchLocalMemory { bytes: u32, most: u32 },
+}
+
+impl Hardware {
+    /// The largest work-group of a kernel that needs this many registers for each lane.
+    pub fn max_group_size(&self, registers: u32) -> u32 {
+        let warps = self
+            .compute_unit
+            .warps
+            .min(self.warps_with_registers(registers));
+        self.compute_unit
+            .work_group_size
+            .min(warps * self.warp_size)
+    }
+
+    /// The most local memory that a work-group can have.
+    pub fn max_local_bytes(&self) -> u32 {
+        let local = &self.local_memory;
+        local
+            .per_work_group
+            .min(local.size / local.step * local.step - local.reserved) as u32
+    }
+
+    /// How a launch would fill a compute unit.
+    pub fn occupancy(&self, execution: &dyn Execution) -> Result<Occupancy, LaunchError> {
+        let (range, registers) = (execution.range(), execution.kernel().hardware_registers);
+        let (items, most) = (range.group_items(), self.max_group_size(registers));
+        if items > most.into() {
+            return Err(LaunchError::GroupTooLarge {
+                items,
+                registers,
+                most,
+            });
+        }
+        let (bytes, most) = (execution.local_bytes(), self.max_local_bytes());
+        if bytes > most {
+            return Err(LaunchError::TooMuchLocalMemory { bytes, most });
+        }
+
+        let (unit, local) = (&self.compute_unit, &self.local_memory);
+        let warps_per_group = (items as u32).div_ceil(self.warp_size).max(1);
+        let local_bytes = (u64::from(bytes) + local.reserved).next_multiple_of(local.step);
+        let share = range.groups().div_ceil(self.compute_units.into());
+        let allowed = [
+            (Limit::Warps, unit.warps / warps_per_group),
+            (Limit::WorkGroups, unit.work_groups),
+            (
+                Limit::Registers,
+                self.warps_with_registers(registers) / warps_per_group,
+            ),
+            (Limit::LocalMemory, (local.size / local_bytes.max(1)) as u32),
+            (Limit::LaunchSize, u32::try_from(share).unwrap_or(u32::MAX)),
+        ];
+        let tightest = allowed.into_iter().min_by_key(|&(_, groups)| groups);
+        let (limit, groups) = tightest.unwrap_or(allowed[0]);
+        Ok(Occupancy {
+            groups,
+            warps_per_group,
+            percent: f64::from(100 * groups * warps_per_group) / f64::from(unit.warps),
+            limit,
+            allowed,
+            registers_per_lane: self.allotted_registers(registers),
+            local_bytes,
+        })
+    }
+
+    /// The warps that a compute unit has registers for.
+    pub(crate) fn warps_with_registers(&self, registers: u32) -> u32 {
+        let unit = &self.compute_unit;
+        let each_warp = self
+            .allotted_registers(registers)
+            .saturating_mul(self.warp_size);
+        unit.registers / unit.sub_cores / each_warp * unit.sub_cores
+    }
+
+    fn allotted_registers(&self, registers: u32) -> u32 {
+        let unit = &self.compute_unit;
+        registers
+            .clamp(1, unit.registers_per_lane)
+            .next_multiple_of(unit.register_step)
+    }
+}

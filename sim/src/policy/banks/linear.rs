@@ -1,0 +1,6 @@
+use super::Word;
+
+#[inline]
+pub(super) fn bank(word: Word) -> u32 {
+    word.column
+}

@@ -1,0 +1,5 @@
+use super::Vacancies;
+
+pub(super) fn place(vacancies: &Vacancies<'_>) -> Option<u32> {
+    vacancies.in_turn().next()
+}

@@ -1,0 +1,5 @@
+use super::Channel;
+
+pub(super) fn pick(_channel: &Channel) -> usize {
+    0
+}

@@ -1,0 +1,9 @@
+use super::Lookup;
+
+#[inline]
+pub(super) fn position(lookup: Lookup) -> usize {
+    match lookup {
+        Lookup::Hit(position) => position,
+        Lookup::Miss { ways, .. } => ways - 1,
+    }
+}

@@ -1,0 +1,6 @@
+use super::Stored;
+
+#[inline]
+pub(super) fn writes_now(_line: Stored) -> bool {
+    false
+}

@@ -1,0 +1,131 @@
+//! Which operations each instruction takes.
+
+use warploom_isa::{
+    AluOp, Class, Conversion, Id, ImageOp, Inst, Kernel, MathFn, Op, Precision, Space, Type,
+};
+
+use super::Action;
+use crate::description::{Cost, Instructions, Unit};
+
+/// An instruction's own operations, without what it shares with others.
+pub(super) fn cost(inst: &Inst, kernel: &Kernel, costs: &Instructions) -> Cost {
+    let cost = match inst.op {
+        Op::Alu(op, ty) => alu(op, ty, costs),
+        Op::Logic(_, ty) => bitwise(ty, costs),
+        Op::Compare(_, Type::F64) => Cost::one(Unit::Fp64),
+        Op::Compare(_, Type::S64 | Type::U64) => costs.add64,
+        Op::Compare(..) | Op::Ballot | Op::Image(ImageOp::Query(_)) => Cost::one(Unit::Integer),
+        Op::Convert(conversion) => convert(conversion, costs),
+        Op::Math(function, ty, precision) => math(function, ty, precision, costs),
+        Op::Id(Id::Local(_) | Id::Group(_) | Id::Lane | Id::Warp) => return costs.position,
+        Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => match access.space {
+            Space::Local | Space::Constant => Cost::one(Unit::Memory),
+            Space::Global | Space::Private | Space::Generic => Cost::one(Unit::Global),
+        },
+        Op::Image(_) | Op::Pipe(..) | Op::Printf(_) => Cost::one(Unit::Global),
+        Op::Shuffle(ty) => Cost::of(&[(ty.bits().div_ceil(32) as u16, Unit::Memory)], 0),
+        Op::Collective(..) => costs.collective,
+        Op::Barrier | Op::Fence(_) | Op::Jump(_) | Op::Branch { .. } | Op::Exit => {
+            Cost::one(Unit::Control)
+        }
+    };
+    let is_uniform = inst
+        .dsts
+        .first()
+        .is_some_and(|&reg| kernel.regs[reg].class == Class::Uniform);
+    let on_integers = match inst.op {
+        Op::Alu(_, ty) | Op::Logic(_, ty) | Op::Compare(_, ty) => !ty.is_float(),
+        Op::Convert(conversion) => !conversion.from.is_float() && !conversion.to.is_float(),
+        _ => false,
+    };
+    if is_uniform && on_integers {
+        cost.moved(Unit::Integer, Unit::Uniform)
+            .moved(Unit::Multiply, Unit::Uniform)
+    } else {
+        cost
+    }
+}
+
+/// What the instruction's last step does.
+pub(super) fn action(op: &Op) -> Option<Action> {
+    Some(match op {
+        Op::Load(access) if access.volatile => Action::VolatileLoad,
+        Op::Store(access) if access.volatile => Action::VolatileStore,
+        Op::Load(_) => Action::Load,
+        Op::Store(_) | Op::Image(ImageOp::Write(_)) => Action::Store,
+        Op::Atomic(..) => Action::Atomic,
+        Op::Image(ImageOp::Read { .. }) => Action::ImageRead,
+        Op::Pipe(..) | Op::Printf(_) => Action::Service,
+        Op::Branch { .. } => Action::Branch,
+        Op::Jump(_) | Op::Exit => Action::Jump,
+        _ => return None,
+    })
+}
+
+/// Whether a multiply-add could stand in for the instruction's integer operations.
+pub(super) fn suits_multiplier(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Alu(AluOp::Mov, ty) => ty != Type::Pred,
+        Op::Alu(AluOp::Add | AluOp::Sub | AluOp::Neg, ty) => ty.is_integer(),
+        Op::Alu(AluOp::Shl | AluOp::ShlAdd, ty) => ty.bits() == 32 && inst.srcs[1].reg().is_none(),
+        _ => false,
+    }
+}
+
+fn alu(op: AluOp, ty: Type, costs: &Instructions) -> Cost {
+    use AluOp::*;
+    let wide = ty.bits() == 64;
+    let choose = |narrow, broad| if wide { broad } else { narrow };
+    let integer = Cost::one(Unit::Integer);
+    match op {
+        Pack | High => Cost::FREE,
+        Mov | Select | And | Or | Xor | Not | Shl | Shr | Funnel => bitwise(ty, costs),
+        CopySign => integer,
+        Floor | Ceil | Trunc | Rint => costs.convert,
+        Neg | Abs if ty.is_float() => costs.float_sign,
+        Div if ty.is_float() => math(MathFn::Divide, ty, Precision::Full, costs),
+        Min | Max if ty.is_float() => choose(integer, costs.min_max_f64),
+        _ if ty.is_float() => Cost::one(if wide { Unit::Fp64 } else { Unit::Fp32 }),
+        Add | Add3 | Sub | Neg | ShlAdd => choose(integer, costs.add64),
+        Min | Max | Abs => choose(integer, costs.add64.then(costs.logic64)),
+        Mul | Mad => choose(Cost::one(Unit::Multiply), costs.multiply64),
+        MadWide => costs.multiply_wide,
+        MulHigh => choose(costs.multiply_wide, costs.multiply_high64),
+        Div | Rem if ty.is_signed() => choose(costs.divide, costs.divide64).then(costs.divide_sign),
+        Div | Rem => choose(costs.divide, costs.divide64),
+        PopCount | LeadingZeros | TrailingZeros | BitReverse => choose(
+            costs.bit_count,
+            costs.bit_count.then(costs.bit_count).then(integer),
+        ),
+    }
+}
+
+fn bitwise(ty: Type, costs: &Instructions) -> Cost {
+    match ty.bits() {
+        1 => costs.predicate_logic,
+        64 => costs.logic64,
+        _ => Cost::one(Unit::Integer),
+    }
+}
+
+fn convert(Conversion { from, to, .. }: Conversion, costs: &Instructions) -> Cost {
+    match (from, to) {
+        (Type::F16 | Type::S32 | Type::U32, Type::F32) | (Type::F32, Type::F16) => costs.to_float,
+        _ if from.is_float() || to.is_float() => costs.convert,
+        _ if to.bits() >= 32 && from.bits() >= to.bits() => Cost::FREE,
+        _ => Cost::one(Unit::Integer),
+    }
+}
+
+fn math(function: MathFn, ty: Type, precision: Precision, costs: &Instructions) -> Cost {
+    let full = if ty == Type::F64 {
+        &costs.f64
+    } else {
+        &costs.f32
+    };
+    let native = costs
+        .native
+        .get(function)
+        .filter(|_| precision == Precision::Native && ty != Type::F64);
+    native.or(full.get(function)).unwrap_or_default()
+}

@@ -1,0 +1,304 @@
+//! Expands each block into steps, and times them for a warp that has its sub-core to itself.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+use strum::EnumCount;
+use warploom_isa::{BlockId, Class, Inst, InstId, Kernel, Op, Reg, Scope, Width};
+
+use super::shared::SharedWork;
+use super::slots::{Dependences, Slot};
+use super::{Action, Step, costs};
+use crate::description::{Cost, Hardware, Unit};
+
+/// A slower result goes through the scoreboard, so that waiting for other warps counts towards it.
+const LONGEST_STATIC_LATENCY: u32 = 15;
+
+/// What a block knows about a register or an intermediate result. Times count from its start.
+#[derive(Clone, Default)]
+struct Value {
+    ready: u32,
+    /// When a guard or branch can use it.
+    decides: u32,
+    /// The step that makes it ready then.
+    writer: Option<usize>,
+    /// The steps whose results it awaits on the scoreboard.
+    producers: SmallVec<[usize; 2]>,
+    /// Registers whose values from earlier blocks it may hold.
+    inherited: SmallVec<[Reg; 2]>,
+}
+
+impl Value {
+    fn merge(&mut self, other: &Self) {
+        if other.ready > self.ready {
+            (self.ready, self.writer) = (other.ready, other.writer);
+        }
+        self.decides = self.decides.max(other.decides);
+        self.producers.extend_from_slice(&other.producers);
+        self.inherited.extend_from_slice(&other.inherited);
+        self.producers.sort_unstable();
+        self.producers.dedup();
+        self.inherited.sort_unstable();
+        self.inherited.dedup();
+    }
+}
+
+struct Scheduler<'a> {
+    kernel: &'a Kernel,
+    hardware: &'a Hardware,
+    steps: Vec<Step>,
+    dependences: Dependences,
+    /// Valid in the block that it names.
+    values: SecondaryMap<Reg, Option<(BlockId, Value)>>,
+    block: BlockId,
+    /// When the next step could issue.
+    time: u32,
+    unit_free_at: [u32; Unit::COUNT],
+    /// Integer operations of the block less multiply operations, as far as they are decided.
+    integer_surplus: i64,
+}
+
+/// The steps, the first step of each instruction, and who waits for whom.
+pub(super) fn schedule(kernel: &Kernel, hardware: &Hardware) -> (Vec<Step>, Vec<u32>, Dependences) {
+    let mut scheduler = Scheduler {
+        kernel,
+        hardware,
+        steps: Vec::new(),
+        dependences: Dependences::default(),
+        values: SecondaryMap::new(),
+        block: BlockId::new(0),
+        time: 0,
+        unit_free_at: [0; Unit::COUNT],
+        integer_surplus: 0,
+    };
+    let mut shared = SharedWork::new(kernel, &hardware.instructions);
+    let joins = joins(kernel);
+    let mut starts = Vec::with_capacity(kernel.insts.len() + 1);
+    for block in kernel.blocks.keys() {
+        scheduler.start_block(block);
+        for (id, inst) in kernel.block_insts(block) {
+            starts.push(scheduler.steps.len() as u32);
+            if id == kernel.blocks[block] && joins[block] {
+                scheduler.issue(
+                    id,
+                    hardware.instructions.reconverge,
+                    false,
+                    Value::default(),
+                );
+            }
+            scheduler.add(id, inst, &mut shared);
+        }
+        scheduler.end_block();
+    }
+    starts.push(scheduler.steps.len() as u32);
+    (scheduler.steps, starts, scheduler.dependences)
+}
+
+/// The blocks in which lanes that disagreed meet again.
+fn joins(kernel: &Kernel) -> SecondaryMap<BlockId, bool> {
+    let mut joins = SecondaryMap::new();
+    for inst in kernel.insts.values() {
+        if let Op::Branch {
+            reconverge: Some(block),
+            ..
+        } = inst.op
+            && inst.uses().any(|reg| kernel.regs[reg].class == Class::Lane)
+            && kernel.insts[kernel.blocks[block]].op != Op::Exit
+        {
+            joins[block] = true;
+        }
+    }
+    joins
+}
+
+impl Scheduler<'_> {
+    fn start_block(&mut self, block: BlockId) {
+        (self.block, self.time, self.unit_free_at) = (block, 0, [0; Unit::COUNT]);
+        let fixed = self
+            .kernel
+            .block_insts(block)
+            .filter(|(_, inst)| !costs::suits_multiplier(inst));
+        let costs =
+            fixed.map(|(_, inst)| costs::cost(inst, self.kernel, &self.hardware.instructions));
+        let surplus = |cost: Cost| {
+            i64::from(cost.count(Unit::Integer)) - i64::from(cost.count(Unit::Multiply))
+        };
+        self.integer_surplus = costs.map(surplus).sum();
+    }
+
+    fn add(&mut self, id: InstId, inst: &Inst, shared: &mut SharedWork<'_>) {
+        let mut needs = Value::default();
+        if let Some(prelude) = shared.prelude(self.block, inst) {
+            let sources = self.read(prelude.sources.iter().copied());
+            let is_known_early = sources
+                .producers
+                .iter()
+                .all(|&it| self.dependences.is_awaited(it));
+            let sources_ready = sources.ready;
+            needs = self.issue(id, prelude.cost, true, sources);
+            if let Some(writer) = needs
+                .writer
+                .filter(|_| is_known_early && inst.op.touches_memory())
+            {
+                // A compiler would have formed the address as soon as its parts were ready.
+                needs.ready = needs
+                    .ready
+                    .min(sources_ready + u32::from(self.steps[writer].latency));
+            }
+        }
+        needs.merge(&self.read(inst.uses()));
+        let branches_on = inst.uses().next().filter(|_| inst.op.is_terminator());
+        if let Some(predicate) = inst.guard.map(|guard| guard.reg).or(branches_on) {
+            needs.ready = needs.ready.max(self.value(predicate).decides);
+        }
+
+        let cost = match inst.op {
+            Op::Jump(target) if target.index() == self.block.index() + 1 => Cost::FREE,
+            _ => costs::cost(inst, self.kernel, &self.hardware.instructions),
+        };
+        let mut result = self.issue(id, cost, costs::suits_multiplier(inst), needs);
+        if let Some(last) = self
+            .steps
+            .len()
+            .checked_sub(1)
+            .filter(|_| cost != Cost::FREE)
+        {
+            if let Some(action) = costs::action(&inst.op) {
+                self.steps[last].action = action;
+                result = Value {
+                    producers: [last][..].into(),
+                    ..Value::default()
+                };
+            } else if inst.op == Op::Fence(Scope::Device) {
+                self.steps[last].waits |= Slot::EFFECTS.bit() | Slot::STORES.bit();
+            } else if inst
+                .dsts
+                .first()
+                .is_some_and(|&reg| self.kernel.regs[reg].width == Width::Pred)
+            {
+                result.decides = self.time - 1 + self.hardware.compute_unit.predicate_latency;
+            }
+        }
+        for &reg in &inst.dsts {
+            let mut value = result.clone();
+            if inst.guard.is_some() {
+                value.merge(self.value(reg));
+            }
+            self.values[reg] = Some((self.block, value));
+        }
+    }
+
+    /// Appends the steps of `cost`, after what it needs, and returns its result.
+    fn issue(&mut self, inst: InstId, cost: Cost, suits_multiplier: bool, needs: Value) -> Value {
+        let (first, mut first_time) = (self.steps.len(), None);
+        let mut result = needs.clone();
+        for mut unit in cost.sequence() {
+            if unit == Unit::Integer && suits_multiplier && self.hardware.units.multiplier_adds {
+                unit = if self.integer_surplus > 0 {
+                    Unit::Multiply
+                } else {
+                    Unit::Integer
+                };
+                self.integer_surplus -= if unit == Unit::Multiply { 1 } else { -1 };
+            }
+            let unhindered = self.time.max(self.unit_free_at[unit as usize]);
+            let time = unhindered.max(needs.ready);
+            let stall = if time > unhindered {
+                time - self.time
+            } else {
+                0
+            };
+            let whole = *first_time.get_or_insert(time) + cost.latency();
+            let latency = self.hardware.latency(unit).max(whole.saturating_sub(time));
+            self.time = time + 1;
+            self.unit_free_at[unit as usize] = time + self.hardware.interval(unit);
+
+            let writer = self.steps.len();
+            result = if latency > LONGEST_STATIC_LATENCY {
+                Value {
+                    producers: [writer][..].into(),
+                    ..Value::default()
+                }
+            } else {
+                Value {
+                    ready: time + latency,
+                    writer: Some(writer),
+                    ..Value::default()
+                }
+            };
+            let action = if unit == Unit::Memory {
+                Action::Shuffle
+            } else {
+                Action::Compute
+            };
+            let (stall, latency) = (stall as u16, latency.min(u16::MAX.into()) as u16);
+            self.steps.push(Step {
+                inst,
+                waits: 0,
+                stall,
+                latency,
+                unit,
+                action,
+                slot: None,
+            });
+        }
+        if first_time.is_some() {
+            needs
+                .producers
+                .iter()
+                .for_each(|&producer| self.dependences.wait(first, producer));
+            needs
+                .inherited
+                .iter()
+                .for_each(|&reg| self.dependences.inherit(first, self.block, reg));
+        }
+        result
+    }
+
+    /// Hands the results that may still be on their way to the blocks that follow.
+    fn end_block(&mut self) {
+        let unit = &self.hardware.compute_unit;
+        let pause = match self.steps.last() {
+            Some(step) if self.kernel.insts[step.inst].op.is_terminator() => {
+                unit.branch_latency.min(unit.jump_latency)
+            }
+            _ => 1,
+        };
+        let next_block = (self.time + pause).saturating_sub(1);
+        for &reg in self
+            .kernel
+            .block_insts(self.block)
+            .flat_map(|(_, inst)| &inst.dsts)
+        {
+            if let Some((_, value)) = self.values[reg].take() {
+                let late = value.writer.filter(|_| value.ready > next_block);
+                self.dependences.bequeath(
+                    reg,
+                    value.producers.into_iter().chain(late),
+                    &value.inherited,
+                );
+            }
+        }
+    }
+
+    fn read(&mut self, regs: impl Iterator<Item = Reg>) -> Value {
+        let mut all = Value::default();
+        regs.for_each(|reg| all.merge(self.value(reg)));
+        all
+    }
+
+    fn value(&mut self, reg: Reg) -> &Value {
+        let (entry, block) = (&mut self.values[reg], self.block);
+        entry.take_if(|(home, _)| *home != block);
+        &entry
+            .get_or_insert_with(|| {
+                (
+                    block,
+                    Value {
+                        inherited: [reg][..].into(),
+                        ..Value::default()
+                    },
+                )
+            })
+            .1
+    }
+}

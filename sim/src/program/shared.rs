@@ -1,0 +1,138 @@
+//! Work that one of our instructions implies and a GPU compiler would do once for several: adding
+//! an index to a pointer, and finding a divisor's reciprocal.
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+use warploom_isa::{AluOp, BlockId, Class, Inst, Kernel, Op, Reg, Space};
+
+use crate::description::{Cost, Instructions};
+
+/// Operations to issue before an instruction.
+pub(super) struct Prelude {
+    pub cost: Cost,
+    pub sources: SmallVec<[Reg; 2]>,
+}
+
+/// Identifies a value that has been computed.
+#[derive(PartialEq, Eq, Hash)]
+struct Value {
+    /// Each register, with the number of writes to it so far.
+    sources: SmallVec<[(Reg, u32); 2]>,
+    /// Zero for a reciprocal.
+    scale: u32,
+    /// Absent if each source has one definition, so that the value holds in later blocks too.
+    block: Option<BlockId>,
+}
+
+pub(super) struct SharedWork<'a> {
+    kernel: &'a Kernel,
+    costs: &'a Instructions,
+    /// The block of each write, in rising order.
+    written_in: SecondaryMap<Reg, Vec<BlockId>>,
+    innermost_loop: SecondaryMap<BlockId, Option<RangeInclusive<BlockId>>>,
+    writes_so_far: SecondaryMap<Reg, u32>,
+    computed: HashSet<Value>,
+}
+
+impl<'a> SharedWork<'a> {
+    pub fn new(kernel: &'a Kernel, costs: &'a Instructions) -> Self {
+        let mut written_in = SecondaryMap::<Reg, Vec<BlockId>>::new();
+        for block in kernel.blocks.keys() {
+            for &reg in kernel.block_insts(block).flat_map(|(_, inst)| &inst.dsts) {
+                written_in[reg].push(block);
+            }
+        }
+        Self {
+            kernel,
+            costs,
+            written_in,
+            innermost_loop: innermost_loops(kernel),
+            writes_so_far: SecondaryMap::new(),
+            computed: HashSet::new(),
+        }
+    }
+
+    /// What must be issued before `inst`. Call it for every instruction, in layout order.
+    pub fn prelude(&mut self, block: BlockId, inst: &Inst) -> Option<Prelude> {
+        let prelude = self
+            .implied(inst)
+            .filter(|(it, scale)| self.is_new(block, &it.sources, *scale));
+        inst.dsts
+            .iter()
+            .for_each(|&reg| self.writes_so_far[reg] += 1);
+        prelude.map(|(prelude, _)| prelude)
+    }
+
+    fn implied(&self, inst: &Inst) -> Option<(Prelude, u32)> {
+        let second = inst.srcs.get(1)?.reg()?;
+        if matches!(inst.op, Op::Alu(AluOp::Div | AluOp::Rem, ty) if ty.is_integer() && ty.bits() == 32)
+        {
+            return Some((
+                Prelude {
+                    cost: self.costs.divisor,
+                    sources: [second][..].into(),
+                },
+                0,
+            ));
+        }
+        let access = inst.op.access()?;
+        let sources: SmallVec<_> = inst.srcs[0].reg().into_iter().chain([second]).collect();
+        let per_lane = sources
+            .iter()
+            .filter(|&&reg| self.kernel.regs[reg].class == Class::Lane);
+        let cost = match access.space {
+            Space::Global | Space::Generic => self.costs.global_address,
+            // The access itself adds a per-lane and a uniform register.
+            _ if access.scale == 1 && per_lane.count() < 2 => return None,
+            _ => self.costs.local_address,
+        };
+        Some((Prelude { cost, sources }, access.scale))
+    }
+
+    fn is_new(&mut self, block: BlockId, sources: &[Reg], scale: u32) -> bool {
+        let is_invariant = self.innermost_loop[block].as_ref().is_some_and(|blocks| {
+            sources.iter().all(|&reg| {
+                let writes = &self.written_in[reg];
+                let first_from_start = writes.partition_point(|it| it < blocks.start());
+                writes
+                    .get(first_from_start)
+                    .is_none_or(|it| it > blocks.end())
+            })
+        });
+        let varies = sources.iter().any(|&reg| self.written_in[reg].len() > 1);
+        let sources = sources
+            .iter()
+            .map(|&reg| (reg, self.writes_so_far[reg]))
+            .collect();
+        !is_invariant
+            && self.computed.insert(Value {
+                sources,
+                scale,
+                block: varies.then_some(block),
+            })
+    }
+}
+
+/// A loop is the blocks from the target of a backward branch to the last such branch.
+fn innermost_loops(kernel: &Kernel) -> SecondaryMap<BlockId, Option<RangeInclusive<BlockId>>> {
+    let mut last_latch = SecondaryMap::<BlockId, Option<BlockId>>::new();
+    for block in kernel.blocks.keys() {
+        for header in kernel
+            .successors(block)
+            .filter(|&successor| successor <= block)
+        {
+            last_latch[header] = Some(block);
+        }
+    }
+    let mut innermost = SecondaryMap::new();
+    let mut open: Vec<RangeInclusive<BlockId>> = Vec::new();
+    for block in kernel.blocks.keys() {
+        while open.pop_if(|blocks| *blocks.end() < block).is_some() {}
+        open.extend(last_latch[block].map(|latch| block..=latch));
+        innermost[block] = open.last().cloned();
+    }
+    innermost
+}

@@ -1,0 +1,129 @@
+//! Gives each awaited result a slot on the scoreboard.
+
+use std::collections::{BTreeMap, HashSet};
+use std::num::NonZeroU8;
+
+use cranelift_entity::SecondaryMap;
+use warploom_isa::{BlockId, Reg};
+
+use super::Step;
+
+/// The slots of a warp's scoreboard.
+pub(crate) const SLOTS: usize = 32;
+
+/// Results that are used in their own block take the slots below this, and others those from it on.
+const FIRST_LASTING_SLOT: u8 = 22;
+const FIRST_RESULT_SLOT: u8 = 3;
+
+/// A place on the scoreboard. Results that share one are ready when all of them are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Slot(NonZeroU8);
+
+impl Slot {
+    /// The warp's effects in global memory and on pipes.
+    pub const EFFECTS: Self = Self::new(1);
+    /// Its stores to global memory.
+    pub const STORES: Self = Self::new(2);
+
+    #[inline]
+    pub const fn new(index: u8) -> Self {
+        Self(NonZeroU8::MIN.saturating_add(index - 1))
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        usize::from(self.0.get()) % SLOTS
+    }
+
+    #[inline]
+    pub fn bit(self) -> u32 {
+        1 << self.index()
+    }
+}
+
+/// Which steps wait for which, by their positions.
+#[derive(Default)]
+pub(super) struct Dependences {
+    /// For a producer, the first step of its block that needs it.
+    consumers: BTreeMap<usize, usize>,
+    /// The first step of a block that needs a register's value from an earlier block.
+    heirs: Vec<(usize, Reg)>,
+    inherited: HashSet<(BlockId, Reg)>,
+    /// The producers that a register may still await when their block ends.
+    bequests: Vec<(Reg, usize)>,
+    /// A register that leaves its block as a free copy of another's older value.
+    copies: Vec<(Reg, Reg)>,
+}
+
+impl Dependences {
+    pub fn wait(&mut self, consumer: usize, producer: usize) {
+        self.consumers.entry(producer).or_insert(consumer);
+    }
+
+    pub fn is_awaited(&self, producer: usize) -> bool {
+        self.consumers.contains_key(&producer)
+    }
+
+    pub fn inherit(&mut self, consumer: usize, block: BlockId, reg: Reg) {
+        if self.inherited.insert((block, reg)) {
+            self.heirs.push((consumer, reg));
+        }
+    }
+
+    pub fn bequeath(&mut self, reg: Reg, producers: impl Iterator<Item = usize>, copied: &[Reg]) {
+        let unawaited = producers.filter(|producer| !self.consumers.contains_key(producer));
+        self.bequests
+            .extend(unawaited.map(|producer| (reg, producer)));
+        self.copies.extend(
+            copied
+                .iter()
+                .filter(|&&from| from != reg)
+                .map(|&from| (reg, from)),
+        );
+    }
+}
+
+pub(super) fn assign(steps: &mut [Step], dependences: &Dependences) {
+    assign_within_blocks(steps, dependences);
+    assign_across_blocks(steps, dependences);
+}
+
+/// Takes the lowest free slot, which keeps a scoreboard in few of the host's cache lines.
+fn assign_within_blocks(steps: &mut [Step], dependences: &Dependences) {
+    let mut taken_until = [0; FIRST_LASTING_SLOT as usize];
+    let mut latest = FIRST_RESULT_SLOT;
+    for (&producer, &consumer) in &dependences.consumers {
+        let is_free = |&index: &u8| taken_until[usize::from(index)] <= producer;
+        latest = (FIRST_RESULT_SLOT..FIRST_LASTING_SLOT)
+            .find(is_free)
+            .unwrap_or(latest);
+        let slot = Slot::new(latest);
+        taken_until[slot.index()] = taken_until[slot.index()].max(consumer);
+        steps[producer].slot = Some(slot);
+        steps[consumer].waits |= slot.bit();
+    }
+}
+
+fn assign_across_blocks(steps: &mut [Step], dependences: &Dependences) {
+    let heirs = dependences.heirs.iter().map(|&(_, reg)| reg);
+    let needed: HashSet<Reg> = heirs
+        .chain(dependences.copies.iter().map(|&(_, from)| from))
+        .collect();
+    let mut in_turn = (FIRST_LASTING_SLOT..SLOTS as u8).cycle().map(Slot::new);
+    let mut slots = SecondaryMap::<Reg, u32>::new();
+    for &(reg, producer) in dependences
+        .bequests
+        .iter()
+        .filter(|(reg, _)| needed.contains(reg))
+    {
+        let slot = &mut steps[producer].slot;
+        *slot = slot.or_else(|| in_turn.next());
+        slots[reg] |= slot.map_or(0, Slot::bit);
+    }
+    for &(reg, from) in &dependences.copies {
+        slots[reg] |= slots[from];
+    }
+    for &(consumer, reg) in &dependences.heirs {
+        steps[consumer].waits |= slots[reg];
+    }
+}

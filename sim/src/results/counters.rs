@@ -1,0 +1,126 @@
+//! What the hardware counts during a launch.
+
+use std::ops::AddAssign;
+
+use serde::Serialize;
+
+macro_rules! counters {
+    ($(#[$doc:meta])* pub struct $name:ident { $($(#[doc = $help:literal])+ $field:ident,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[doc = $help])+ pub $field: u64,)+
+        }
+
+        impl $name {
+            /// Each counter's name and value.
+            pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
+                [$((stringify!($field), self.$field)),+].into_iter()
+            }
+        }
+
+        impl AddAssign<&Self> for $name {
+            fn add_assign(&mut self, other: &Self) {
+                $(self.$field += other.$field;)+
+            }
+        }
+    };
+}
+
+counters! {
+    /// Totals for a launch.
+    ///
+    /// "Instructions" are the operations that sub-cores issue, so a math built-in or a 64-bit
+    /// addition counts as several. They include those that a guard switches off in every lane.
+    pub struct Counters {
+        /// Instructions issued.
+        warp_instructions,
+        /// The same, times the lanes on their path.
+        lane_instructions,
+        /// Instructions on the integer unit.
+        alu_instructions,
+        /// Instructions on the single-precision and multiply units.
+        fma_instructions,
+        /// Instructions on the double-precision unit.
+        fp64_instructions,
+        /// Instructions on the special-function unit.
+        xu_instructions,
+        /// Accesses and shuffles.
+        lsu_instructions,
+        /// Instructions on the uniform unit.
+        uniform_instructions,
+        /// Single-precision operations of all lanes; a multiply-add is two.
+        fp32_operations,
+        /// Double-precision operations of all lanes; a multiply-add is two.
+        fp64_operations,
+        /// Warps' arrivals at barriers.
+        barriers,
+        /// Loads from local memory.
+        local_loads,
+        /// Stores to local memory.
+        local_stores,
+        /// Atomics on local memory.
+        local_atomics,
+        /// Passes through the banks for loads.
+        local_load_passes,
+        /// Passes through the banks for stores.
+        local_store_passes,
+        /// Passes through the banks for atomics.
+        local_atomic_passes,
+        /// The passes beyond those that conflict-free addresses would need.
+        bank_conflicts,
+        /// Loads from global memory with an active lane.
+        global_loads,
+        /// Stores to global memory with an active lane.
+        global_stores,
+        /// Atomics on global memory with an active lane.
+        global_atomics,
+        /// Sectors that global loads touched.
+        global_load_sectors,
+        /// Sectors that global stores touched.
+        global_store_sectors,
+        /// Sectors that global atomics touched.
+        global_atomic_sectors,
+        /// Loads and stores of private memory with an active lane.
+        private_accesses,
+        /// Loads through the constant cache with an active lane.
+        constant_loads,
+        /// Sectors of global loads that were in the L1 or on their way.
+        l1_load_hit_sectors,
+        /// Sectors that compute units asked the L2 for.
+        l2_read_sectors,
+        /// Those that were in the L2 or on their way.
+        l2_read_hit_sectors,
+        /// Sectors that compute units stored to the L2.
+        l2_write_sectors,
+        /// Bytes read from DRAM.
+        dram_read_bytes,
+        /// Bytes written to DRAM. What stays in the L2 when the launch ends is not among them.
+        dram_write_bytes,
+        /// Lanes' operations on pipes.
+        pipe_operations,
+        /// Those that a full or empty pipe refused.
+        pipe_refusals,
+    }
+}
+
+counters! {
+    /// Totals for one instruction of a kernel.
+    pub struct InstructionCounters {
+        /// How often a warp executed it.
+        executions,
+        /// The lanes on its path, summed over those executions.
+        active_lanes,
+        /// Passes through the banks of local memory.
+        passes,
+        /// The passes that conflict-free addresses would need.
+        ideal_passes,
+        /// Sectors of global, private or constant memory.
+        sectors,
+        /// The sectors that the same bytes would need side by side.
+        ideal_sectors,
+        /// Sectors that a load found in the compute unit's own cache.
+        hit_sectors,
+    }
+}

@@ -1,0 +1,134 @@
+//! What a finished launch reports.
+
+mod counters;
+mod reason;
+pub(crate) mod tally;
+
+use cranelift_entity::PrimaryMap;
+use serde::Serialize;
+use strum::Display;
+use warploom_isa::{InstId, LaneMask};
+
+pub use counters::{Counters, InstructionCounters};
+pub use reason::{Reason, WarpCycles};
+
+use crate::{Cycle, Occupancy};
+
+/// Everything measured in one launch.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LaunchResult {
+    /// Whether it ran to its end.
+    pub outcome: Outcome,
+    /// From its start to its end, with the cost of launching.
+    pub cycles: Cycle,
+    /// The same in nanoseconds.
+    pub ns: f64,
+    /// From the start of its first work-group to its end.
+    pub active_cycles: Cycle,
+    /// The registers that the kernel needs for each lane.
+    pub registers: u32,
+    /// How many work-groups a compute unit could hold.
+    pub occupancy: Occupancy,
+    /// The warp slots that were filled, on average over the compute units while they had work.
+    pub achieved_occupancy_percent: f64,
+    /// The compute units that got a work-group.
+    pub compute_units_used: u32,
+    /// What the hardware counted.
+    pub counters: Counters,
+    /// Every cycle of every warp, from its start to its exit.
+    pub warp_cycles: WarpCycles,
+    /// The same cycles and more, for each instruction of the kernel.
+    pub instructions: PrimaryMap<InstId, InstructionResult>,
+    /// The share of the active cycles for which each resource of the whole chip was busy, 0 to 1.
+    pub utilisation: Vec<(Resource, f64)>,
+    /// The local access with the most passes beyond the ideal; the earliest of equals.
+    pub worst_local_access: Option<AccessSample>,
+    /// The global access with the most sectors beyond the ideal; the earliest of equals.
+    pub worst_global_access: Option<AccessSample>,
+}
+
+/// How a launch ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Every work-item finished.
+    Completed,
+    /// It was stopped at [`Options::max_cycles`](crate::Options::max_cycles).
+    CycleLimit,
+    /// It was stopped by [`Gpu::cancel`](crate::Gpu::cancel).
+    Cancelled,
+}
+
+/// What one instruction of a kernel cost.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InstructionResult {
+    /// The warp cycles charged to it.
+    pub cycles: WarpCycles,
+    /// How often it ran, and what it moved.
+    pub counters: InstructionCounters,
+}
+
+/// A part of the chip that can limit a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each prints as its name in words")]
+pub enum Resource {
+    #[strum(serialize = "work-group dispatch")]
+    Dispatch,
+    #[strum(serialize = "instruction issue")]
+    Issue,
+    #[strum(serialize = "single-precision units")]
+    Fp32,
+    #[strum(serialize = "integer units")]
+    Integer,
+    #[strum(serialize = "multiply units")]
+    Multiply,
+    #[strum(serialize = "double-precision units")]
+    Fp64,
+    #[strum(serialize = "special-function units")]
+    Special,
+    #[strum(serialize = "local memory and L1")]
+    LoadStore,
+    #[strum(serialize = "L2 bandwidth")]
+    L2,
+    #[strum(serialize = "DRAM bandwidth")]
+    Dram,
+}
+
+/// One execution of an access, lane by lane.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AccessSample {
+    /// The instruction.
+    pub inst: InstId,
+    /// When it issued.
+    pub cycle: Cycle,
+    /// Who issued it.
+    pub warp: WarpId,
+    /// The lanes that took part.
+    pub lanes: LaneMask,
+    /// The bytes that each moved.
+    pub bytes: u32,
+    /// An offset into local or device memory for each of those lanes, lowest lane first.
+    pub addresses: Vec<u64>,
+    /// The passes of a local access, or the sectors of a global one.
+    pub cost: u32,
+    /// What that would be at best.
+    pub ideal: u32,
+}
+
+/// A warp of a launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct WarpId {
+    /// The compute unit that holds it.
+    pub unit: u32,
+    /// Its work-group's number in the launch.
+    pub group: u64,
+    /// Its number in that work-group.
+    pub warp: u32,
+}

@@ -1,0 +1,327 @@
+//! Accesses to global, private and constant memory, line by line through a compute unit's caches.
+
+use std::sync::Arc;
+
+use warploom_isa::{AccessRecord, Space};
+
+use super::ComputeUnit;
+use super::coalescer::Touch;
+use super::load_store::Access;
+use crate::engine::Desk;
+use crate::memory::in_flight::Ticket;
+use crate::memory::{Request, RequestKind, Sectors};
+use crate::program::{Action, Slot};
+use crate::time::{Tick, ticks};
+use crate::{Cycle, Level, Reason};
+
+impl ComputeUnit {
+    pub(super) fn access_global(
+        &mut self,
+        access: &mut Access,
+        record: &AccessRecord,
+        desk: &mut Desk,
+    ) {
+        let is_private = record.space == Space::Private;
+        let records = &self.warps[usize::from(access.warp)].records;
+        if is_private {
+            let region = self.private_region(access);
+            self.load_store
+                .coalescer
+                .gather_private(records, record, region);
+        } else {
+            self.load_store.coalescer.gather(records, record);
+        }
+        // Nobody else can see private memory, so an effect on it needs no trip to the L2.
+        if let Some(effect) = access.effect.as_ref().filter(|_| is_private) {
+            desk.progress |= effect.serve(record.lanes).changed;
+        }
+        let action = match access.action {
+            Action::VolatileLoad | Action::Atomic if is_private => Action::Load,
+            Action::VolatileStore if is_private => Action::Store,
+            action => action,
+        };
+        access.reason = match action {
+            _ if is_private => Reason::PrivateMemory,
+            _ if action.is_effect() => Reason::Atomic,
+            _ => Reason::GlobalMemory,
+        };
+
+        let (passes, l1) = (self.load_store.coalescer.passes(), &self.hardware.l1);
+        let latency = l1.latency
+            + if action == Action::ImageRead {
+                l1.image_latency
+            } else {
+                0
+            };
+        let duration = ticks(passes.into()).max(self.load_store.l1_interval);
+        access.started = self.hold_pipeline(access, duration, desk);
+        let (mut sectors, mut hits, mut words) = (0, 0, 0);
+        for position in 0..self.load_store.coalescer.touches.len() {
+            let touch = self.load_store.coalescer.touches[position];
+            let touched = self.load_store.geometry.touched(touch.words);
+            sectors += touched.count_ones();
+            words += touch.words.count_ones();
+            match action {
+                Action::Load | Action::ImageRead => {
+                    hits += self.load_line(access, touch, touched, latency, desk)
+                }
+                Action::Store => self.store_line(access, touch, touched, desk),
+                _ => self.send_effect(access, record, touch, touched, desk),
+            }
+        }
+        if matches!(action, Action::Load | Action::ImageRead) {
+            let latency = latency + (passes - 1) * self.hardware.compute_unit.pass_latency;
+            access.ready_at = access.ready_at.max(access.started + Cycle::from(latency));
+        }
+        access.detail.passes += passes;
+        access.detail.level = access.detail.level.max(if action == Action::Store {
+            Level::L2
+        } else {
+            Level::L1
+        });
+        self.count(access, record, [sectors, hits, words], desk);
+    }
+
+    pub(super) fn access_constant(
+        &mut self,
+        access: &mut Access,
+        record: &AccessRecord,
+        desk: &mut Desk,
+    ) {
+        let pipeline = &mut self.load_store;
+        pipeline
+            .coalescer
+            .gather(&self.warps[usize::from(access.warp)].records, record);
+        let words: u32 = pipeline
+            .coalescer
+            .touches
+            .iter()
+            .map(|touch| touch.words.count_ones())
+            .sum();
+        let addresses = words.div_ceil(u32::from(record.bytes).div_ceil(4).max(1));
+        access.started = pipeline.constant_port.reserve(
+            access.issued,
+            Tick::from(addresses) * pipeline.constant_interval,
+        );
+        let latency = self.hardware.constant_cache.latency;
+        let more = crate::time::cycle_of(Tick::from(addresses - 1) * pipeline.constant_interval);
+        access.ready_at = access
+            .ready_at
+            .max(access.started + more + Cycle::from(latency));
+        access.reason = Reason::ConstantMemory;
+        access.detail.level = access.detail.level.max(Level::ConstantCache);
+        if let Some(effect) = &access.effect {
+            effect.serve(record.lanes);
+        }
+
+        let whole_line = pipeline.geometry.touched(pipeline.geometry.all_words());
+        let (mut sectors, mut hits) = (0, 0);
+        for position in 0..self.load_store.coalescer.touches.len() {
+            let touch = self.load_store.coalescer.touches[position];
+            let touched = self.load_store.geometry.touched(touch.words).count_ones();
+            let (way, _) = self
+                .load_store
+                .constant_cache
+                .find_or_insert(touch.line, touch.line);
+            sectors += touched;
+            if self.load_store.constant_cache.line(way).present == 0 {
+                let fetch = self.request(access, touch, whole_line, RequestKind::Read, desk);
+                self.load_store
+                    .constant_cache
+                    .line(way)
+                    .expect(whole_line, fetch);
+            } else {
+                hits += touched;
+            }
+            let fetch = self.load_store.constant_cache.line(way).fetch;
+            self.await_answer(access, fetch, self.result_slot(access), latency);
+        }
+        self.count(access, record, [sectors, hits, words], desk);
+    }
+
+    /// Returns how many of the sectors hit.
+    #[inline]
+    fn load_line(
+        &mut self,
+        access: &mut Access,
+        touch: Touch,
+        sectors: Sectors,
+        latency: u32,
+        desk: &mut Desk,
+    ) -> u32 {
+        let (mut missed, mut fetch) = (sectors, Ticket::default());
+        if let Some(l1) = &mut self.load_store.l1 {
+            let (line, _) = l1.access(touch.line, touch.line);
+            missed &= !line.present;
+            if missed != 0 {
+                line.expect(missed, self.link.next_ticket());
+            }
+            fetch = line.awaited_by(sectors);
+        }
+        if missed != 0 {
+            fetch = self.request(access, touch, missed, RequestKind::Read, desk);
+        }
+        self.await_answer(access, fetch, self.result_slot(access), latency);
+        (sectors & !missed).count_ones()
+    }
+
+    #[inline]
+    fn store_line(&mut self, access: &mut Access, touch: Touch, sectors: Sectors, desk: &mut Desk) {
+        let covered = self.load_store.geometry.covered(touch.words);
+        match &mut self.load_store.l1 {
+            Some(l1) if !self.hardware.l1.keeps_stores => l1.remove(touch.line, touch.line),
+            Some(l1) if covered != 0 => l1.access(touch.line, touch.line).0.present |= covered,
+            _ => {}
+        }
+        let ticket = self.request(access, touch, sectors, RequestKind::Write, desk);
+        if self.warps[usize::from(access.warp)].program.tracks_stores {
+            self.await_answer(access, ticket, Some(Slot::STORES), 0);
+        }
+    }
+
+    /// Sends an atomic or volatile access past the L1, to take effect in the L2.
+    fn send_effect(
+        &mut self,
+        access: &mut Access,
+        record: &AccessRecord,
+        touch: Touch,
+        sectors: Sectors,
+        desk: &mut Desk,
+    ) {
+        let result = self.result_slot(access);
+        let kind = match access.action {
+            Action::VolatileLoad => RequestKind::Read,
+            Action::VolatileStore => RequestKind::Write,
+            _ => {
+                let addresses =
+                    touch.words.count_ones() / u32::from(record.bytes).div_ceil(4).max(1);
+                RequestKind::Atomic {
+                    repeats: touch.lanes.count().saturating_sub(addresses) as u8,
+                    returns_data: result.is_some(),
+                }
+            }
+        };
+        if let Some(l1) = self
+            .load_store
+            .l1
+            .as_mut()
+            .filter(|_| kind != RequestKind::Read)
+        {
+            l1.remove(touch.line, touch.line);
+        }
+        let mut request = self.new_request(access, touch, sectors, kind, desk);
+        request.effect = access
+            .effect
+            .as_ref()
+            .map(|effect| Box::new((Arc::clone(effect), touch.lanes)));
+        let ticket = request.sender.ticket;
+        self.link.send(request, desk);
+        // The warp runs ahead to a use of the result only after all of its effects.
+        self.await_answer(
+            access,
+            ticket,
+            Some(Slot::EFFECTS),
+            self.hardware.l1.latency,
+        );
+    }
+
+    #[inline]
+    fn request(
+        &mut self,
+        access: &Access,
+        touch: Touch,
+        sectors: Sectors,
+        kind: RequestKind,
+        desk: &mut Desk,
+    ) -> Ticket {
+        let request = self.new_request(access, touch, sectors, kind, desk);
+        let ticket = request.sender.ticket;
+        self.link.send(request, desk);
+        ticket
+    }
+
+    #[inline]
+    fn new_request(
+        &mut self,
+        access: &Access,
+        touch: Touch,
+        sectors: Sectors,
+        kind: RequestKind,
+        desk: &mut Desk,
+    ) -> Request {
+        let launch = self.warps[usize::from(access.warp)].launch;
+        Request {
+            cycle: access.started,
+            sender: self.link.ask(launch, true, desk),
+            launch,
+            line: touch.line,
+            home: self.load_store.map.home(touch.line),
+            words: touch.words,
+            sectors,
+            kind,
+            is_partial: kind != RequestKind::Read
+                && self.load_store.geometry.covered(touch.words) != sectors,
+            effect: None,
+        }
+    }
+
+    #[inline]
+    fn result_slot(&self, access: &Access) -> Option<Slot> {
+        self.warps[usize::from(access.warp)].step.slot
+    }
+
+    /// Where the warp's private memory starts in that of the chip.
+    fn private_region(&self, access: &Access) -> u64 {
+        let hardware = &*self.hardware;
+        let each_lane = self
+            .identify(access.warp)
+            .map_or(0, |(launch, _)| launch.execution.kernel().private_bytes);
+        let each_warp = (u64::from(each_lane.next_multiple_of(4)) * u64::from(hardware.warp_size))
+            .next_multiple_of(hardware.l2.line);
+        u64::from(self.index * hardware.compute_unit.warps + u32::from(access.warp)) * each_warp
+    }
+
+    #[inline]
+    fn count(
+        &self,
+        access: &mut Access,
+        record: &AccessRecord,
+        [sectors, hits, words]: [u32; 3],
+        desk: &mut Desk,
+    ) {
+        let warp = &self.warps[usize::from(access.warp)];
+        let tally = &mut desk.tallies[usize::from(warp.launch)];
+        let sector_shift = self.load_store.geometry.sector_shift;
+        let bytes = (4 * words).min(record.lanes.count() * u32::from(record.bytes));
+        let ideal = (bytes + (1 << sector_shift) - 1) >> sector_shift;
+        access.detail.sectors += sectors;
+        if record.space == Space::Global {
+            self.keep_if_worst(access, record, sectors, ideal, tally);
+        }
+        let [sectors, hits, ideal] = [sectors, hits, ideal].map(u64::from);
+        let own = &mut tally.instruction(warp.step.inst).counters;
+        own.sectors += sectors;
+        own.ideal_sectors += ideal;
+        own.hit_sectors += hits;
+        let counters = &mut tally.counters;
+        let (executions, all_sectors) = match (record.space, access.action) {
+            (Space::Private, _) => return counters.private_accesses += 1,
+            (Space::Constant, _) => return counters.constant_loads += 1,
+            (_, Action::Atomic) => (
+                &mut counters.global_atomics,
+                &mut counters.global_atomic_sectors,
+            ),
+            (_, Action::Store | Action::VolatileStore) => (
+                &mut counters.global_stores,
+                &mut counters.global_store_sectors,
+            ),
+            _ => (
+                &mut counters.global_loads,
+                &mut counters.global_load_sectors,
+            ),
+        };
+        *executions += 1;
+        *all_sectors += sectors;
+        counters.l1_load_hit_sectors += hits;
+    }
+}

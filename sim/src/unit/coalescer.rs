@@ -1,0 +1,169 @@
+//! Gathers the lanes of an access into the cache lines that they touch.
+
+use warploom_isa::{AccessRecord, LaneMask, Pattern, Records};
+
+use crate::description::Hardware;
+use crate::memory::{LineNumber, Words};
+
+/// Private memory lies above global memory.
+const FIRST_PRIVATE_LINE: LineNumber = 1 << 31;
+const PRIVATE_LINES: u64 = 1 << 30;
+
+/// What an access needs of one line.
+#[derive(Clone, Copy)]
+pub(super) struct Touch {
+    pub line: LineNumber,
+    pub words: Words,
+    /// The lanes whose first byte lies here.
+    pub lanes: LaneMask,
+}
+
+pub(super) struct Coalescer {
+    /// The lines of the latest access, in order of their first lanes.
+    pub touches: Vec<Touch>,
+    /// A filter that spares most searches of `touches`.
+    seen: [u64; 4],
+    line_shift: u32,
+    warp_size: u64,
+    l1_words: u32,
+    l1_lookups: u32,
+}
+
+impl Coalescer {
+    pub fn new(hardware: &Hardware) -> Self {
+        Self {
+            touches: Vec::new(),
+            seen: [0; 4],
+            line_shift: hardware.l2.line.ilog2(),
+            warp_size: hardware.warp_size.into(),
+            l1_words: hardware.l1.width as u32 / 4,
+            l1_lookups: hardware.l1.lookups,
+        }
+    }
+
+    #[inline]
+    pub fn gather(&mut self, records: &Records, record: &AccessRecord) {
+        self.touches.clear();
+        self.seen = [0; 4];
+        let (bytes, lanes) = (u64::from(record.bytes.max(1)), record.lanes);
+        let first = lanes.first().unwrap_or(0);
+        let is_unbroken = lanes.count() as usize == lanes.end() - first;
+        match record.pattern {
+            Pattern::Stride(0) => self.add(record.base, bytes, lanes),
+            Pattern::Stride(stride) if i64::from(stride) == bytes as i64 && is_unbroken => {
+                self.add_run(records.address(record, first), bytes, first..lanes.end());
+            }
+            _ => lanes.iter().for_each(|lane| {
+                self.add(records.address(record, lane), bytes, LaneMask::only(lane))
+            }),
+        }
+    }
+
+    /// As `gather`, for private memory that starts `region` bytes into that of the chip. A warp's
+    /// lanes take turns word by word, so that the same variable of all lanes lies side by side.
+    pub fn gather_private(&mut self, records: &Records, record: &AccessRecord, region: u64) {
+        self.touches.clear();
+        self.seen = [0; 4];
+        for lane in record.lanes.iter() {
+            let first = records.address(record, lane) as u32 as u64;
+            for word in first / 4..=(first + u64::from(record.bytes.max(1)) - 1) / 4 {
+                self.add(
+                    region + (word * self.warp_size + lane as u64) * 4,
+                    4,
+                    LaneMask::NONE,
+                );
+            }
+        }
+        for Touch { line, .. } in &mut self.touches {
+            *line = FIRST_PRIVATE_LINE | (u64::from(*line) % PRIVATE_LINES) as LineNumber;
+        }
+    }
+
+    /// The passes that the latest access takes through the L1: for its tags, its banks or its width.
+    #[inline]
+    pub fn passes(&self) -> u32 {
+        if let [only] = self.touches[..] {
+            return if only.words.count_ones() <= self.l1_words {
+                1
+            } else {
+                only.words.count_ones().div_ceil(self.l1_words)
+            };
+        }
+        // Counts the lines that use each bank, in binary, with a bit of each plane for a bank.
+        let (mut planes, mut words) = ([0; 9], 0);
+        for touch in &self.touches {
+            words += touch.words.count_ones();
+            let mut carry = touch.words;
+            for plane in &mut planes {
+                (*plane, carry) = (*plane ^ carry, *plane & carry);
+            }
+        }
+        let (mut busiest, mut deepest) = (Words::MAX, 0);
+        for plane in planes.into_iter().rev() {
+            let any = busiest & plane != 0;
+            deepest = deepest * 2 + u32::from(any);
+            busiest &= if any { plane } else { Words::MAX };
+        }
+        deepest
+            .max(words.div_ceil(self.l1_words))
+            .max((self.touches.len() as u32).div_ceil(self.l1_lookups))
+    }
+
+    /// Adds consecutive lanes that move consecutive bytes.
+    #[inline]
+    fn add_run(&mut self, start: u64, bytes: u64, lanes: std::ops::Range<usize>) {
+        let (mut address, mut lane, end) = (start, lanes.start, start + bytes * lanes.len() as u64);
+        while address < end {
+            let next = end.min(self.next_line(address));
+            let next_lane = lanes.start + ((next - start) as u32).div_ceil(bytes as u32) as usize;
+            let lanes = LaneMask::first_n(next_lane) - LaneMask::first_n(lane);
+            self.touches.push(self.touch(address, next, lanes));
+            (address, lane) = (next, next_lane);
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, mut address: u64, bytes: u64, mut lanes: LaneMask) {
+        let end = address + bytes;
+        while address < end {
+            let next = end.min(self.next_line(address));
+            let touch = self.touch(address, next, std::mem::take(&mut lanes));
+            let hash = touch.line.wrapping_mul(0x9E37_79B1) >> 24;
+            let (seen, bit) = (&mut self.seen[hash as usize / 64], 1 << (hash % 64));
+            let candidates = if *seen & bit == 0 {
+                &mut []
+            } else {
+                &mut self.touches[..]
+            };
+            *seen |= bit;
+            match candidates
+                .iter_mut()
+                .rfind(|known| known.line == touch.line)
+            {
+                Some(known) => {
+                    (known.words, known.lanes) =
+                        (known.words | touch.words, known.lanes | touch.lanes)
+                }
+                None => self.touches.push(touch),
+            }
+            address = next;
+        }
+    }
+
+    #[inline]
+    fn next_line(&self, address: u64) -> u64 {
+        ((address >> self.line_shift) + 1) << self.line_shift
+    }
+
+    /// The bytes from `start` to `end`, which lie in one line.
+    #[inline]
+    fn touch(&self, start: u64, end: u64, lanes: LaneMask) -> Touch {
+        let word = |address: u64| (address & ((1 << self.line_shift) - 1)) / 4;
+        let words = ((2_u64 << word(end - 1)) - (1 << word(start))) as Words;
+        Touch {
+            line: (start >> self.line_shift) as LineNumber,
+            words,
+            lanes,
+        }
+    }
+}

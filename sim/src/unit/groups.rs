@@ -1,0 +1,328 @@
+//! The life of a work-group on a compute unit: its start, its barriers and its end.
+
+use std::sync::Arc;
+
+use warploom_isa::{InstId, Op, PipeOp, Stop, WorkGroup};
+
+use super::ComputeUnit;
+use super::fetch::CodeFetch;
+use super::warp::{Warp, WarpIndex};
+use crate::dispatcher::{GroupEnd, GroupStart};
+use crate::engine::Desk;
+use crate::launch::Launch;
+use crate::time::fractional_ticks;
+use crate::{CommandId, Cycle, Detail, EventKind, GroupPlace, Reason, WaitCause, WarpId};
+
+pub(super) struct Group {
+    pub launch: Arc<Launch>,
+    pub work: Box<dyn WorkGroup>,
+    pub place: GroupPlace,
+    start: Cycle,
+    last_exit: Cycle,
+    /// Its warps that have not exited.
+    live: Vec<WarpIndex>,
+    /// Those at the barrier, in order of arrival, and when the barrier unit has counted them all.
+    waiting: Vec<WarpIndex>,
+    first_arrival: Cycle,
+    counted_at: Cycle,
+}
+
+impl ComputeUnit {
+    pub(super) fn start_groups(&mut self, until: Cycle, desk: &mut Desk) {
+        let mut starts = std::mem::take(&mut self.starts);
+        let due = starts.partition_point(|start| start.cycle < until);
+        starts
+            .drain(..due)
+            .for_each(|start| self.start_group(start, desk));
+        self.starts = starts;
+    }
+
+    fn start_group(
+        &mut self,
+        GroupStart {
+            cycle,
+            launch,
+            group,
+        }: GroupStart,
+        desk: &mut Desk,
+    ) {
+        desk.tallies[usize::from(launch.slot)].prepare(&launch);
+        desk.progress = true;
+        self.greet(&launch);
+        let slot = self
+            .groups
+            .iter()
+            .position(Option::is_none)
+            .unwrap_or_else(|| {
+                self.groups.push(None);
+                self.groups.len() - 1
+            });
+        let warps = (launch.execution.range().items_in(group) as u32)
+            .div_ceil(self.hardware.warp_size)
+            .max(1);
+        let place = GroupPlace {
+            group,
+            unit: self.index,
+            slot: slot as u32,
+            warps,
+        };
+        launch.tell(
+            &mut self.watcher.events,
+            Detail::Groups,
+            cycle..cycle,
+            EventKind::GroupStarted(place),
+        );
+        let live: Vec<_> = (0..warps)
+            .map(|number| self.start_warp(&launch, place, number, cycle))
+            .collect();
+        let work = launch.execution.start(group);
+        let (waiting, to_start) = (Vec::new(), live.clone());
+        self.groups[slot] = Some(Group {
+            launch,
+            work,
+            place,
+            start: cycle,
+            last_exit: cycle,
+            live,
+            waiting,
+            first_arrival: 0,
+            counted_at: 0,
+        });
+        to_start
+            .into_iter()
+            .for_each(|warp| self.proceed(warp, desk));
+    }
+
+    /// Starts afresh on a launch's first work-group here: no cache is kept up to date across launches.
+    fn greet(&mut self, launch: &Launch) {
+        let slot = usize::from(launch.slot);
+        if self.code.len() <= slot {
+            self.code.resize(slot + 1, CodeFetch::default());
+        }
+        if self.code[slot].launch != Some(launch.id) {
+            self.code[slot] = CodeFetch::new(launch.id, &self.hardware);
+            self.load_store.empty_caches(launch, &self.hardware);
+            self.link.forget_translations();
+            if self.groups.iter().all(Option::is_none) {
+                self.next_sub_core = 0;
+            }
+        }
+    }
+
+    fn start_warp(
+        &mut self,
+        launch: &Launch,
+        place: GroupPlace,
+        number: u32,
+        earliest: Cycle,
+    ) -> WarpIndex {
+        let cycle = self.warp_starter.reserve(
+            earliest,
+            fractional_ticks(self.hardware.dispatch.warp_interval),
+        );
+        let warp = Warp::new(
+            Arc::clone(&launch.program),
+            launch.slot,
+            place.slot as u16,
+            number,
+            cycle,
+        );
+        let index = self
+            .free_warps
+            .pop()
+            .unwrap_or(self.warps.len() as WarpIndex);
+        match self.warps.get_mut(usize::from(index)) {
+            Some(old) => old.succeed(warp),
+            None => self.warps.push(warp),
+        }
+
+        let in_turn = (self.next_sub_core..self.sub_cores.len()).chain(0..self.next_sub_core);
+        let sub_core = in_turn
+            .min_by_key(|&it| self.sub_cores[it].load())
+            .unwrap_or(0);
+        self.next_sub_core = sub_core + 1;
+        let rank = self.sub_cores[sub_core].add(index, |warp, rank| {
+            self.warps[usize::from(warp)].rank = rank
+        });
+        let warp = &mut self.warps[usize::from(index)];
+        (warp.sub_core, warp.rank, warp.is_watched) =
+            (sub_core as u8, rank, launch.watches_warps_of(self.index));
+        if warp.is_watched {
+            let warp = WarpId {
+                unit: self.index,
+                group: place.group,
+                warp: number,
+            };
+            let started = EventKind::WarpStarted {
+                warp,
+                sub_core: sub_core as u32,
+                slot: place.slot,
+            };
+            launch.tell(
+                &mut self.watcher.events,
+                Detail::Warps,
+                cycle..cycle,
+                started,
+            );
+        }
+        index
+    }
+
+    /// A warp has issued a barrier. It is counted behind its earlier accesses.
+    pub(super) fn arrive(&mut self, index: WarpIndex, desk: &mut Desk) {
+        let warp = &self.warps[usize::from(index)];
+        let Some(group) = &mut self.groups[usize::from(warp.group)] else {
+            return;
+        };
+        let issued = warp.charged_until.saturating_sub(1);
+        self.barrier_unit.reserve(
+            issued,
+            fractional_ticks(self.hardware.compute_unit.barrier_interval),
+        );
+        group.counted_at = group
+            .counted_at
+            .max(self.barrier_unit.free_at())
+            .max(warp.last_access);
+        if group.waiting.is_empty() {
+            group.first_arrival = issued;
+        }
+        group.waiting.push(index);
+        desk.tallies[usize::from(warp.launch)].counters.barriers += 1;
+        desk.progress = true;
+        self.release_if_complete(warp.group, desk);
+    }
+
+    pub(super) fn exit(&mut self, index: WarpIndex, desk: &mut Desk) {
+        let warp = &mut self.warps[usize::from(index)];
+        let slot = warp.group;
+        warp.generation = warp.generation.wrapping_add(1);
+        warp.records.clear();
+        self.sub_cores[usize::from(warp.sub_core)].remove(warp.rank);
+        self.free_warps.push(index);
+        desk.progress = true;
+        let Some(group) = &mut self.groups[usize::from(slot)] else {
+            return;
+        };
+        group.live.retain(|&other| other != index);
+        group.last_exit = group.last_exit.max(warp.charged_until);
+        group.counted_at = group.counted_at.max(warp.charged_until.saturating_sub(1));
+        match self.groups[usize::from(slot)].take_if(|group| group.live.is_empty()) {
+            None => self.release_if_complete(slot, desk),
+            Some(Group {
+                launch,
+                place,
+                start,
+                last_exit,
+                ..
+            }) => {
+                launch.tell(
+                    &mut self.watcher.events,
+                    Detail::Groups,
+                    start..last_exit,
+                    EventKind::GroupEnded(place),
+                );
+                desk.group_ends.push(GroupEnd {
+                    cycle: last_exit,
+                    unit: self.index,
+                    launch: launch.slot,
+                });
+            }
+        }
+    }
+
+    fn release_if_complete(&mut self, slot: u16, desk: &mut Desk) {
+        let Some(group) = &mut self.groups[usize::from(slot)] else {
+            return;
+        };
+        let Some(&last) = group
+            .waiting
+            .last()
+            .filter(|_| group.waiting.len() == group.live.len())
+        else {
+            return;
+        };
+        let release = group.counted_at + Cycle::from(self.hardware.compute_unit.barrier_latency);
+        let last = &self.warps[usize::from(last)];
+        if last.is_watched {
+            let warp = WarpId {
+                unit: self.index,
+                group: group.place.group,
+                warp: last.number,
+            };
+            let barrier = EventKind::Barrier {
+                last: warp,
+                inst: last.step.inst,
+            };
+            group.launch.tell(
+                &mut self.watcher.events,
+                Detail::Warps,
+                group.first_arrival..release,
+                barrier,
+            );
+        }
+        let waiting: smallvec::SmallVec<[WarpIndex; 32]> = group.waiting.drain(..).collect();
+        for index in waiting {
+            let warp = &mut self.warps[usize::from(index)];
+            let barrier = warp.step.inst;
+            warp.stop = Stop::Budget;
+            self.charge(index, release, Reason::Barrier, barrier, desk);
+            self.proceed(index, desk);
+        }
+    }
+
+    /// The resident warps of a launch.
+    pub(crate) fn warps_of(&self, launch: CommandId) -> u32 {
+        let own = self
+            .groups
+            .iter()
+            .flatten()
+            .filter(|group| group.launch.id == launch);
+        own.map(|group| group.live.len() as u32).sum()
+    }
+
+    /// Whether every warp is at a barrier, or has spun twice since `cycle`.
+    pub(crate) fn is_stuck_since(&self, cycle: Cycle) -> bool {
+        let is_stuck = |group: &Group| {
+            let spins = |&&warp: &&WarpIndex| self.warps[usize::from(warp)].has_spun_since(cycle);
+            !group.launch.is_stopped()
+                && group
+                    .live
+                    .iter()
+                    .all(|warp| spins(&warp) || group.waiting.contains(warp))
+        };
+        self.starts.is_empty() && self.groups.iter().flatten().all(is_stuck)
+    }
+
+    /// Each resident warp, with where and for what it waits if it is stuck.
+    pub(crate) fn resident_warps(
+        &self,
+    ) -> impl Iterator<Item = (CommandId, WarpId, InstId, WaitCause)> {
+        self.groups.iter().flatten().flat_map(move |group| {
+            group.live.iter().map(move |index| {
+                let warp = &self.warps[usize::from(*index)];
+                let poll = warp
+                    .last_poll
+                    .map(|inst| (inst, group.launch.execution.kernel().insts[inst].op));
+                let (inst, cause) = match poll {
+                    _ if group.waiting.contains(index) => (warp.step.inst, WaitCause::Barrier),
+                    Some((inst, Op::Pipe(PipeOp::Write | PipeOp::ReserveWrite, _))) => {
+                        (inst, WaitCause::FullPipe)
+                    }
+                    Some((inst, Op::Pipe(..))) => (inst, WaitCause::EmptyPipe),
+                    Some((inst, _)) => (inst, WaitCause::Memory),
+                    None => (warp.step.inst, WaitCause::Loop),
+                };
+                (
+                    group.launch.id,
+                    WarpId {
+                        unit: self.index,
+                        group: group.place.group,
+                        warp: warp.number,
+                    },
+                    inst,
+                    cause,
+                )
+            })
+        })
+    }
+}

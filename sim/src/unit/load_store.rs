@@ -1,0 +1,362 @@
+//! The load-store pipeline of a compute unit, which all of its sub-cores share.
+//!
+//! It works in order, so an access is timed as it issues: only what the L2 must answer stays open.
+
+use std::sync::Arc;
+
+use warploom_isa::{AccessRecord, Effect, LaneMask, Space};
+
+use super::ComputeUnit;
+use super::banks::Banks;
+use super::coalescer::Coalescer;
+use super::link::Waiter;
+use super::warp::WarpIndex;
+use crate::description::Hardware;
+use crate::engine::Desk;
+use crate::launch::Launch;
+use crate::memory::address_map::{AddressMap, Geometry};
+use crate::memory::cache::Cache;
+use crate::memory::in_flight::Ticket;
+use crate::pipes::Call;
+use crate::policy::{AddressHashing, Replacement};
+use crate::program::{Action, Slot};
+use crate::results::tally::{Tally, badness};
+use crate::time::{NEVER, Port, Tick, fractional_ticks, ticks};
+use crate::{AccessDetail, AccessSample, Cycle, Level, Reason};
+
+const CONSTANT_CACHE_WAYS: u32 = 2;
+
+pub(super) struct LoadStore {
+    /// Local memory and the L1 share this path.
+    pub pipeline: Port,
+    pub constant_port: Port,
+    pub l1_interval: Tick,
+    pub constant_interval: Tick,
+    pub coalescer: Coalescer,
+    pub l1: Option<Cache>,
+    pub constant_cache: Cache,
+    pub geometry: Geometry,
+    pub map: AddressMap,
+    banks: Banks,
+}
+
+/// An instruction on its way through the pipeline.
+pub(super) struct Access {
+    pub warp: WarpIndex,
+    pub action: Action,
+    pub effect: Option<Arc<dyn Effect>>,
+    pub issued: Cycle,
+    /// When it leaves its sub-core's queue.
+    pub started: Cycle,
+    /// When the part of its result is ready that needs no further answer.
+    pub ready_at: Cycle,
+    pub reason: Reason,
+    pub detail: AccessDetail,
+}
+
+impl LoadStore {
+    pub fn new(hardware: &Hardware) -> Self {
+        let l1 = &hardware.l1;
+        Self {
+            pipeline: Port::default(),
+            constant_port: Port::default(),
+            l1_interval: fractional_ticks(l1.interval),
+            constant_interval: fractional_ticks(hardware.constant_cache.interval),
+            coalescer: Coalescer::new(hardware),
+            l1: (l1.size > 0)
+                .then(|| Cache::new(0, l1.ways, l1.replacement, AddressHashing::Mixed)),
+            constant_cache: Cache::new(
+                0,
+                CONSTANT_CACHE_WAYS,
+                Replacement::Lru,
+                AddressHashing::Mixed,
+            ),
+            geometry: Geometry::new(hardware),
+            map: AddressMap::new(hardware),
+            banks: Banks::new(hardware),
+        }
+    }
+
+    /// Empties the caches, and leaves the L1 what the launch's local memory does not take.
+    pub fn empty_caches(&mut self, launch: &Launch, hardware: &Hardware) {
+        let local_bytes = launch.occupancy.local_bytes * u64::from(launch.occupancy.groups);
+        let taken = if hardware.l1.holds_local_memory {
+            local_bytes
+        } else {
+            0
+        };
+        if let Some(l1) = &mut self.l1 {
+            l1.reset(hardware.l1.size.saturating_sub(taken) / hardware.l2.line);
+        }
+        self.constant_cache
+            .reset(hardware.constant_cache.size / hardware.l2.line);
+    }
+}
+
+impl ComputeUnit {
+    /// Times the step that a warp has just issued to the pipeline.
+    pub(super) fn use_pipeline(&mut self, index: WarpIndex, now: Cycle, desk: &mut Desk) {
+        let warp = &mut self.warps[usize::from(index)];
+        let step = warp.step;
+        let effect = step
+            .action
+            .is_effect()
+            .then(|| {
+                warp.records
+                    .effects
+                    .get(warp.effects_done as usize)
+                    .cloned()
+            })
+            .flatten();
+        if effect.is_some() {
+            warp.effects_done += 1;
+            if warp.program.polls(step.inst) {
+                warp.last_poll = Some(step.inst);
+            }
+        }
+        let detail = AccessDetail {
+            space: Space::Global,
+            passes: 0,
+            banks: 0,
+            sectors: 0,
+            level: Level::Local,
+        };
+        let (started, ready_at, reason) = (now, now + 1, Reason::LocalMemory);
+        let mut access = Access {
+            warp: index,
+            action: step.action,
+            effect,
+            issued: now,
+            started,
+            ready_at,
+            reason,
+            detail,
+        };
+        match step.action {
+            Action::Shuffle => {
+                access.started = self.hold_pipeline(&access, ticks(1), desk);
+                access.ready_at = access.started + Cycle::from(step.latency);
+            }
+            Action::Service => self.call(&mut access, desk),
+            _ => self.replay_records(&mut access, desk),
+        }
+
+        let warp = &mut self.warps[usize::from(index)];
+        if let Some(slot) = step.slot {
+            warp.scoreboard[slot.index()].add(access.ready_at, step.inst, access.reason);
+        }
+        warp.last_access = access.started;
+        self.sub_cores[usize::from(warp.sub_core)].enqueue(step.unit, access.started);
+        if self.link.open_at() > now {
+            self.apply_back_pressure();
+        }
+    }
+
+    #[inline]
+    fn replay_records(&mut self, access: &mut Access, desk: &mut Desk) {
+        let mut lanes = LaneMask::NONE;
+        loop {
+            let warp = &mut self.warps[usize::from(access.warp)];
+            let Some(&record) = warp.records.accesses.get(warp.accesses_done as usize) else {
+                break;
+            };
+            warp.accesses_done += 1;
+            lanes |= record.lanes;
+            access.detail.space = record.space;
+            match record.space {
+                Space::Local => self.access_local(access, &record, desk),
+                _ if record.lanes.is_empty() => {}
+                Space::Constant => self.access_constant(access, &record, desk),
+                _ => self.access_global(access, &record, desk),
+            }
+            if !record.continued {
+                break;
+            }
+        }
+        if self.warps[usize::from(access.warp)].is_watched {
+            self.watch_access(
+                access.warp,
+                access.issued..access.ready_at,
+                lanes,
+                access.detail,
+            );
+        }
+    }
+
+    #[inline]
+    fn access_local(&mut self, access: &mut Access, record: &AccessRecord, desk: &mut Desk) {
+        let (warp, design) = (
+            &self.warps[usize::from(access.warp)],
+            &self.hardware.local_memory,
+        );
+        let passes = self
+            .load_store
+            .banks
+            .passes(&warp.records, record, access.action);
+        let tally = &mut desk.tallies[usize::from(warp.launch)];
+        let counters = &mut tally.counters;
+        let (executions, all_passes, cycles) = match access.action {
+            Action::Atomic => (
+                &mut counters.local_atomics,
+                &mut counters.local_atomic_passes,
+                passes.actual * design.atomic_interval,
+            ),
+            Action::Store | Action::VolatileStore => (
+                &mut counters.local_stores,
+                &mut counters.local_store_passes,
+                passes.actual,
+            ),
+            _ => (
+                &mut counters.local_loads,
+                &mut counters.local_load_passes,
+                passes.actual,
+            ),
+        };
+        *executions += 1;
+        *all_passes += u64::from(passes.actual);
+        counters.bank_conflicts += u64::from(passes.actual - passes.ideal);
+        let own = &mut tally.instruction(warp.step.inst).counters;
+        own.passes += u64::from(passes.actual);
+        own.ideal_passes += u64::from(passes.ideal);
+        if cycles == 0 {
+            return;
+        }
+
+        let latency = design.latency + (cycles - 1) * self.hardware.compute_unit.pass_latency;
+        self.keep_if_worst(access, record, passes.actual, passes.ideal, tally);
+        access.started = self.hold_pipeline(access, ticks(cycles.into()), desk);
+        access.ready_at = access.ready_at.max(access.started + Cycle::from(latency));
+        access.detail.passes += passes.actual;
+        access.detail.banks |= passes.banks;
+        if let Some(effect) = &access.effect {
+            desk.progress |= effect.serve(record.lanes).changed;
+        }
+    }
+
+    /// Hands a pipe operation or a `printf` to the chip's pipe unit.
+    fn call(&mut self, access: &mut Access, desk: &mut Desk) {
+        let (Some(effect), Some((launch, warp))) =
+            (access.effect.take(), self.identify(access.warp))
+        else {
+            return;
+        };
+        let (launch, inst) = (
+            Arc::clone(launch),
+            self.warps[usize::from(access.warp)].step.inst,
+        );
+        let sender = self.link.ask(launch.slot, false, desk);
+        desk.calls.push(Call {
+            cycle: access.issued,
+            sender,
+            launch,
+            warp,
+            inst,
+            effect,
+        });
+        access.reason = Reason::Pipe;
+        self.await_answer(access, sender.ticket, Some(Slot::EFFECTS), 0);
+        self.watcher.awaited.clear();
+    }
+
+    /// Returns when the access gets the pipeline.
+    #[inline]
+    pub(super) fn hold_pipeline(
+        &mut self,
+        access: &Access,
+        duration: Tick,
+        desk: &mut Desk,
+    ) -> Cycle {
+        desk.tallies[usize::from(self.warps[usize::from(access.warp)].launch)]
+            .busy
+            .load_store += duration;
+        self.load_store.pipeline.reserve(access.issued, duration)
+    }
+
+    /// Makes a slot of the warp wait until `latency` cycles after an answer, if that may lie ahead.
+    #[inline]
+    pub(super) fn await_answer(
+        &mut self,
+        access: &mut Access,
+        ticket: Ticket,
+        slot: Option<Slot>,
+        latency: u32,
+    ) {
+        let Some(question) = self.link.question(ticket) else {
+            return;
+        };
+        let (warp, latency) = (&mut self.warps[usize::from(access.warp)], latency as u16);
+        if question.answered_at != NEVER {
+            if question.answered_at > access.started {
+                access.ready_at = access
+                    .ready_at
+                    .max(question.answered_at + Cycle::from(latency));
+                access.detail.level = access.detail.level.max(question.level);
+            }
+            return;
+        }
+        if let Some(slot) = slot {
+            let reason = if slot == Slot::STORES {
+                Reason::Fence
+            } else {
+                access.reason
+            };
+            question.waiters.push(Waiter {
+                inst: warp.step.inst,
+                warp: access.warp,
+                generation: warp.generation,
+                latency,
+                slot,
+                reason,
+            });
+            warp.scoreboard[slot.index()].unanswered += 1;
+        }
+        if warp.is_watched && slot != Some(Slot::STORES) {
+            self.watcher.awaited.push((ticket, latency));
+        }
+    }
+
+    /// Keeps the lanes' addresses if this is the worst local or global access so far.
+    #[inline]
+    pub(super) fn keep_if_worst(
+        &self,
+        access: &Access,
+        record: &AccessRecord,
+        cost: u32,
+        ideal: u32,
+        tally: &mut Tally,
+    ) {
+        let worst = if record.space == Space::Local {
+            &mut tally.worst_local_access
+        } else {
+            &mut tally.worst_global_access
+        };
+        if worst
+            .as_ref()
+            .is_none_or(|worst| badness(cost, ideal, access.issued, self.index) > worst.badness())
+            && let Some((_, id)) = self.identify(access.warp)
+        {
+            let warp = &self.warps[usize::from(access.warp)];
+            let addresses = record
+                .lanes
+                .iter()
+                .map(|lane| warp.records.address(record, lane))
+                .collect();
+            let (inst, cycle, lanes, bytes) = (
+                warp.step.inst,
+                access.issued,
+                record.lanes,
+                record.bytes.into(),
+            );
+            *worst = Some(AccessSample {
+                inst,
+                cycle,
+                warp: id,
+                lanes,
+                bytes,
+                addresses,
+                cost,
+                ideal,
+            });
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! A compute unit. It changes only its own state, and hears from the rest of the chip between windows.
+
+mod banks;
+mod cached;
+mod coalescer;
+mod fetch;
+mod groups;
+mod issue;
+mod link;
+mod load_store;
+mod sub_core;
+mod warp;
+mod watch;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::Cycle;
+use crate::description::Hardware;
+use crate::dispatcher::GroupStart;
+use crate::engine::Desk;
+use crate::memory::Response;
+use crate::time::{NEVER, Port};
+use fetch::CodeFetch;
+use groups::Group;
+use link::Link;
+use load_store::LoadStore;
+use sub_core::SubCore;
+use warp::{Warp, WarpIndex};
+use watch::Watcher;
+
+pub(crate) struct ComputeUnit {
+    /// Messages, some of them for later windows.
+    pub starts: Vec<GroupStart>,
+    pub responses: Vec<Response>,
+    index: u32,
+    hardware: Arc<Hardware>,
+    sub_cores: Vec<SubCore>,
+    warps: Vec<Warp>,
+    free_warps: Vec<WarpIndex>,
+    groups: Vec<Option<Group>>,
+    /// Where the next warp goes if no other sub-core has fewer.
+    next_sub_core: usize,
+    warp_starter: Port,
+    barrier_unit: Port,
+    /// For each launch slot.
+    code: Vec<CodeFetch>,
+    load_store: LoadStore,
+    link: Link,
+    watcher: Watcher,
+}
+
+impl ComputeUnit {
+    pub fn new(index: u32, hardware: &Arc<Hardware>) -> Self {
+        Self {
+            starts: Vec::new(),
+            responses: Vec::new(),
+            index,
+            hardware: Arc::clone(hardware),
+            sub_cores: (0..hardware.compute_unit.sub_cores)
+                .map(|_| SubCore::new(hardware))
+                .collect(),
+            warps: Vec::new(),
+            free_warps: Vec::new(),
+            groups: Vec::new(),
+            next_sub_core: 0,
+            warp_starter: Port::default(),
+            barrier_unit: Port::default(),
+            code: Vec::new(),
+            load_store: LoadStore::new(hardware),
+            link: Link::new(index, hardware),
+            watcher: Watcher::default(),
+        }
+    }
+
+    /// Simulates a window, and returns the cycle of the next event after it.
+    pub fn advance(
+        &mut self,
+        window: &Range<Cycle>,
+        plain_stepping: bool,
+        desk: &mut Desk,
+    ) -> Cycle {
+        for Group { launch, .. } in self.groups.iter().flatten() {
+            desk.tallies[usize::from(launch.slot)].prepare(launch);
+        }
+        self.take_responses(window, desk);
+        self.start_groups(window.end, desk);
+
+        let mut now = if plain_stepping {
+            window.start
+        } else {
+            self.next_issue()
+        };
+        while now < window.end {
+            for index in 0..self.sub_cores.len() {
+                let sub_core = &mut self.sub_cores[index];
+                if (sub_core.next_event <= now || plain_stepping)
+                    && let Some(warp) = sub_core.select(now)
+                {
+                    self.issue(warp, now, desk);
+                }
+            }
+            now = if plain_stepping {
+                now + 1
+            } else {
+                self.next_issue()
+            };
+        }
+
+        if !self.watcher.events.is_empty() {
+            desk.events
+                .push((self.index, std::mem::take(&mut self.watcher.events)));
+        }
+        let messages = self
+            .responses
+            .first()
+            .map(|it| it.cycle)
+            .into_iter()
+            .chain(self.starts.first().map(|it| it.cycle));
+        messages.fold(self.next_issue(), Cycle::min)
+    }
+
+    #[inline]
+    fn next_issue(&self) -> Cycle {
+        self.sub_cores
+            .iter()
+            .fold(NEVER, |first, sub_core| first.min(sub_core.next_event))
+    }
+
+    /// Deals with all of the window's responses at once: each only sets times that lie ahead.
+    fn take_responses(&mut self, window: &Range<Cycle>, desk: &mut Desk) {
+        let mut responses = std::mem::take(&mut self.responses);
+        responses.sort_unstable_by_key(|response| (response.cycle, response.ticket));
+        let due = responses.partition_point(|response| response.cycle < window.end);
+        for response in responses.drain(..due) {
+            let (arrival, waiters) = self.link.receive(response, desk);
+            self.watcher.answered(response, arrival);
+            for waiter in waiters {
+                let warp = &mut self.warps[usize::from(waiter.warp)];
+                if warp.generation == waiter.generation {
+                    let promise = &mut warp.scoreboard[waiter.slot.index()];
+                    promise.add(
+                        arrival + Cycle::from(waiter.latency),
+                        waiter.inst,
+                        waiter.reason,
+                    );
+                    promise.unanswered -= 1;
+                    if promise.unanswered == 0
+                        && warp
+                            .blocked_on
+                            .take_if(|slot| *slot == waiter.slot)
+                            .is_some()
+                    {
+                        self.proceed(waiter.warp, desk);
+                    }
+                }
+            }
+        }
+        self.responses = responses;
+        self.link.resume(window.start, desk);
+        self.apply_back_pressure();
+    }
+
+    #[inline]
+    fn apply_back_pressure(&mut self) {
+        let open_at = self.link.open_at();
+        self.sub_cores
+            .iter_mut()
+            .for_each(|sub_core| sub_core.hold_global_until(open_at));
+    }
+}

@@ -1,0 +1,252 @@
+//! A sub-core: which of its warps can issue when, and which one does.
+//!
+//! Warps are bits of a mask, ranked by age. A waiting warp sits in a timing wheel, so a cycle costs
+//! the same for any number of warps.
+
+use std::collections::VecDeque;
+
+use strum::EnumCount;
+use warploom_isa::LaneMask;
+
+use super::warp::WarpIndex;
+use crate::Cycle;
+use crate::description::{Hardware, Unit};
+use crate::policy::WarpScheduler;
+use crate::policy::scheduler::Candidates;
+use crate::time::NEVER;
+
+/// A warp's bit in its sub-core's masks. Older warps have lower ranks.
+pub(super) type Rank = u8;
+
+const RANKS: usize = 64;
+const WHEEL: Cycle = 64;
+
+pub(super) struct SubCore {
+    /// The next cycle in which anything can happen here.
+    pub next_event: Cycle,
+    /// The last cycle that it looked at.
+    clock: Cycle,
+    /// Warps that wait for nothing but their unit and their turn.
+    ready: u64,
+    /// The wheel's entries that hold a warp.
+    occupied: u64,
+    /// Warps that wake beyond the wheel's reach, and the first cycle in which one does.
+    far: u64,
+    first_far: Cycle,
+    last: Rank,
+    scheduler: WarpScheduler,
+    fetch_group: u32,
+    /// For each unit: the warps whose next step needs it, when it can take one, for how long a step
+    /// holds it, and since when it has been busy without a pause.
+    wanted_by: [u64; Unit::COUNT],
+    free_at: [Cycle; Unit::COUNT],
+    intervals: [u8; Unit::COUNT],
+    busy_since: [Cycle; Unit::COUNT],
+    warps: [WarpIndex; RANKS],
+    /// The warps that wake in each of the next cycles.
+    wheel: [u64; WHEEL as usize],
+    far_wakes_at: [Cycle; RANKS],
+    members: u64,
+    /// When the newest instructions leave the queues of [`Unit::Memory`] and [`Unit::Global`].
+    queues: [VecDeque<Cycle>; 2],
+    queue_size: usize,
+    /// When the global queue has room, were the interconnect not holding it up.
+    global_room_at: Cycle,
+}
+
+impl SubCore {
+    pub fn new(hardware: &Hardware) -> Self {
+        let mut intervals = [1; Unit::COUNT];
+        for unit in <Unit as strum::IntoEnumIterator>::iter() {
+            intervals[unit as usize] = hardware.interval(unit) as u8;
+        }
+        Self {
+            next_event: NEVER,
+            clock: 0,
+            ready: 0,
+            occupied: 0,
+            far: 0,
+            first_far: NEVER,
+            last: 0,
+            scheduler: hardware.compute_unit.scheduler,
+            fetch_group: hardware.compute_unit.fetch_group,
+            wanted_by: [0; Unit::COUNT],
+            free_at: [0; Unit::COUNT],
+            intervals,
+            busy_since: [0; Unit::COUNT],
+            warps: [0; RANKS],
+            wheel: [0; WHEEL as usize],
+            far_wakes_at: [0; RANKS],
+            members: 0,
+            queues: Default::default(),
+            queue_size: hardware.compute_unit.memory_queue as usize,
+            global_room_at: 0,
+        }
+    }
+
+    pub fn load(&self) -> u32 {
+        self.members.count_ones()
+    }
+
+    /// Adds the youngest warp. When the ranks run out, it closes their gaps and reports the changes.
+    pub fn add(&mut self, warp: WarpIndex, rerank: impl FnMut(WarpIndex, Rank)) -> Rank {
+        if self.members.leading_zeros() == 0 {
+            self.close_gaps(rerank);
+        }
+        let rank = LaneMask(self.members).end();
+        self.members |= 1 << rank;
+        self.warps[rank] = warp;
+        rank as Rank
+    }
+
+    /// Removes a warp that has not been woken since it last issued.
+    pub fn remove(&mut self, rank: Rank) {
+        self.members &= !(1 << rank);
+    }
+
+    /// Makes a warp a candidate for `unit` from a later cycle on.
+    #[inline]
+    pub fn wake(&mut self, rank: Rank, unit: Unit, cycle: Cycle) {
+        self.wanted_by[unit as usize] |= 1 << rank;
+        self.set_timer(rank.into(), cycle);
+        self.next_event = self.next_event.min(cycle);
+    }
+
+    /// The warp that issues in this cycle, if any can. It must be called in every `next_event`.
+    #[inline]
+    pub fn select(&mut self, now: Cycle) -> Option<WarpIndex> {
+        self.clock = now;
+        self.ready |= std::mem::take(&mut self.wheel[(now % WHEEL) as usize]);
+        self.occupied &= !(1 << (now % WHEEL));
+        if self.first_far <= now {
+            self.bring_near();
+        }
+        let units = self
+            .wanted_by
+            .iter()
+            .zip(&self.free_at)
+            .take(Unit::Control as usize);
+        let held = units.fold(0, |held, (&warps, &free_at)| {
+            held | warps & u64::from(free_at > now).wrapping_neg()
+        });
+        let ready = self.ready & !held;
+        if ready == 0 {
+            let units = self.wanted_by.iter().zip(self.free_at);
+            let free_at = units.map(|(warps, free_at)| {
+                if warps & self.ready == 0 {
+                    NEVER
+                } else {
+                    free_at
+                }
+            });
+            self.next_event = free_at.fold(self.next_timer(), Cycle::min);
+            return None;
+        }
+        let rank = self.scheduler.pick(Candidates {
+            ready,
+            last: self.last.into(),
+            fetch_group: self.fetch_group,
+        });
+        self.last = rank as Rank;
+        self.ready &= !(1 << rank);
+        self.next_event =
+            std::hint::select_unpredictable(self.ready != 0, now + 1, self.next_timer());
+        Some(self.warps[rank as usize % RANKS])
+    }
+
+    /// Gives a unit to the selected warp, and returns how much of its wait was for that unit.
+    #[inline]
+    pub fn occupy(&mut self, unit: Unit, ready_since: Cycle, now: Cycle) -> Cycle {
+        let index = unit as usize;
+        let (free_at, interval) = (self.free_at[index], Cycle::from(self.intervals[index]));
+        let is_queue = matches!(unit, Unit::Memory | Unit::Global);
+        let busy_since = if is_queue { 0 } else { self.busy_since[index] };
+        // A unit that takes a step in every cycle is never what a warp waits for.
+        let had_pause = now > free_at + 1 || interval == 1;
+        self.busy_since[index] = std::hint::select_unpredictable(
+            had_pause,
+            now + Cycle::from(interval == 1),
+            busy_since,
+        );
+        self.wanted_by[index] &= !(1 << self.last);
+        self.free_at[index] = now + interval;
+        free_at.saturating_sub(ready_since.max(busy_since))
+    }
+
+    /// Keeps the step that has just taken `unit` in that unit's queue until `leaves_at`.
+    #[inline]
+    pub fn enqueue(&mut self, unit: Unit, leaves_at: Cycle) {
+        let (queue, free_at) = (
+            &mut self.queues[usize::from(unit == Unit::Global)],
+            &mut self.free_at[unit as usize],
+        );
+        queue.push_back(leaves_at);
+        if queue.len() >= self.queue_size {
+            *free_at = queue.pop_front().unwrap_or(0).max(*free_at);
+        }
+        if unit == Unit::Global {
+            self.global_room_at = *free_at;
+        }
+    }
+
+    /// Lets no global access issue before `cycle`, in place of any earlier such order.
+    #[inline]
+    pub fn hold_global_until(&mut self, cycle: Cycle) {
+        let free_at = self.global_room_at.max(cycle);
+        self.free_at[Unit::Global as usize] = free_at;
+        if self.ready & self.wanted_by[Unit::Global as usize] != 0 {
+            self.next_event = self.next_event.min(free_at.max(self.clock + 1));
+        }
+    }
+
+    #[inline]
+    fn set_timer(&mut self, rank: usize, cycle: Cycle) {
+        if cycle - self.clock < WHEEL {
+            self.wheel[(cycle % WHEEL) as usize] |= 1 << rank;
+            self.occupied |= 1 << (cycle % WHEEL);
+        } else {
+            self.far |= 1 << rank;
+            self.far_wakes_at[rank % RANKS] = cycle;
+            self.first_far = self.first_far.min(cycle);
+        }
+    }
+
+    #[inline]
+    fn next_timer(&self) -> Cycle {
+        let ahead = self
+            .occupied
+            .rotate_right((self.clock % WHEEL) as u32)
+            .trailing_zeros();
+        std::hint::select_unpredictable(self.occupied == 0, NEVER, self.clock + Cycle::from(ahead))
+            .min(self.first_far)
+    }
+
+    fn bring_near(&mut self) {
+        self.first_far = NEVER;
+        for rank in LaneMask(std::mem::take(&mut self.far)).iter() {
+            match self.far_wakes_at[rank] {
+                cycle if cycle <= self.clock => self.ready |= 1 << rank,
+                cycle => self.set_timer(rank, cycle),
+            }
+        }
+    }
+
+    #[cold]
+    fn close_gaps(&mut self, mut rerank: impl FnMut(WarpIndex, Rank)) {
+        let members = self.members;
+        let new_rank = |old: usize| (members & ((1 << old) - 1)).count_ones() as usize;
+        let single = [&mut self.ready, &mut self.far, &mut self.members];
+        for mask in single
+            .into_iter()
+            .chain(&mut self.wanted_by)
+            .chain(&mut self.wheel)
+        {
+            *mask = LaneMask(*mask).iter().map(new_rank).collect::<LaneMask>().0;
+        }
+        self.last = new_rank(self.last.into()) as Rank;
+        for (new, old) in LaneMask(members).iter().enumerate() {
+            (self.warps[new], self.far_wakes_at[new]) = (self.warps[old], self.far_wakes_at[old]);
+            rerank(self.warps[new], new as Rank);
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Turns what watched warps do into events. Nothing here runs for other warps.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use warploom_isa::{InstId, LaneMask};
+
+use super::ComputeUnit;
+use super::warp::WarpIndex;
+use crate::launch::Launch;
+use crate::memory::Response;
+use crate::memory::in_flight::Ticket;
+use crate::program::Action;
+use crate::{AccessDetail, Cycle, Detail, Event, EventKind, Reason, WarpId};
+
+#[derive(Default)]
+pub(super) struct Watcher {
+    pub events: Vec<Event>,
+    /// The requests that the access being issued waits for, with the latency after each.
+    pub awaited: Vec<(Ticket, u16)>,
+    unanswered: Vec<WatchedAccess>,
+}
+
+/// An access whose event is held back until it is known when and from where its data came.
+struct WatchedAccess {
+    launch: Arc<Launch>,
+    warp: WarpId,
+    inst: InstId,
+    lanes: LaneMask,
+    cycles: Range<Cycle>,
+    detail: AccessDetail,
+    awaited: Vec<(Ticket, u16)>,
+}
+
+impl WatchedAccess {
+    fn tell(self, events: &mut Vec<Event>) {
+        let Self {
+            launch,
+            warp,
+            inst,
+            lanes,
+            cycles,
+            detail,
+            ..
+        } = self;
+        launch.tell(
+            events,
+            Detail::Instructions,
+            cycles,
+            EventKind::Instruction {
+                warp,
+                inst,
+                lanes,
+                access: Some(detail),
+            },
+        );
+    }
+}
+
+impl Watcher {
+    #[inline]
+    pub fn answered(&mut self, response: Response, arrival: Cycle) {
+        if self.unanswered.is_empty() {
+            return;
+        }
+        let is_complete = |access: &mut WatchedAccess| {
+            for (_, latency) in access
+                .awaited
+                .extract_if(.., |(ticket, _)| *ticket == response.ticket)
+            {
+                access.cycles.end = access.cycles.end.max(arrival + Cycle::from(latency));
+                access.detail.level = access.detail.level.max(response.level);
+            }
+            access.awaited.is_empty()
+        };
+        self.unanswered
+            .extract_if(.., is_complete)
+            .for_each(|access| access.tell(&mut self.events));
+    }
+}
+
+impl ComputeUnit {
+    pub(super) fn identify(&self, index: WarpIndex) -> Option<(&Arc<Launch>, WarpId)> {
+        let warp = &self.warps[usize::from(index)];
+        let group = self.groups[usize::from(warp.group)].as_ref()?;
+        Some((
+            &group.launch,
+            WarpId {
+                unit: self.index,
+                group: group.place.group,
+                warp: warp.number,
+            },
+        ))
+    }
+
+    #[cold]
+    pub(super) fn watch_slice(
+        &mut self,
+        index: WarpIndex,
+        cycles: Range<Cycle>,
+        reason: Reason,
+        inst: InstId,
+    ) {
+        if !cycles.is_empty() {
+            self.tell(index, Detail::Warps, cycles, |warp| EventKind::Slice {
+                warp,
+                reason,
+                inst,
+            });
+        }
+    }
+
+    /// The warp has just issued, after waiting `held` cycles for its unit and the rest for its turn.
+    #[cold]
+    pub(super) fn watch_issue(
+        &mut self,
+        index: WarpIndex,
+        ready_since: Cycle,
+        held: Cycle,
+        held_for: Reason,
+    ) {
+        let warp = &self.warps[usize::from(index)];
+        let (step, lanes, now) = (warp.step, warp.span.lanes, warp.issued_until - 1);
+        let (inst, is_last_step) = (
+            step.inst,
+            warp.position == warp.program.steps_of(step.inst..step.inst.next()).end,
+        );
+        self.watch_slice(index, ready_since..ready_since + held, held_for, inst);
+        self.watch_slice(index, ready_since + held..now, Reason::NotSelected, inst);
+        self.watch_slice(index, now..now + 1, Reason::Issued, inst);
+        if is_last_step
+            && matches!(
+                step.action,
+                Action::Compute | Action::Branch | Action::Jump | Action::Shuffle | Action::Service
+            )
+        {
+            self.tell(index, Detail::Instructions, now..now + 1, |warp| {
+                EventKind::Instruction {
+                    warp,
+                    inst,
+                    lanes,
+                    access: None,
+                }
+            });
+        }
+    }
+
+    /// The warp has just issued an access, which waits for the requests in [`Watcher::awaited`].
+    #[cold]
+    pub(super) fn watch_access(
+        &mut self,
+        index: WarpIndex,
+        cycles: Range<Cycle>,
+        lanes: LaneMask,
+        detail: AccessDetail,
+    ) {
+        let awaited = std::mem::take(&mut self.watcher.awaited);
+        let Some((launch, warp)) = self
+            .identify(index)
+            .filter(|(it, _)| it.detail.load() == Detail::Instructions)
+        else {
+            return;
+        };
+        let inst = self.warps[usize::from(index)].step.inst;
+        let access = WatchedAccess {
+            launch: Arc::clone(launch),
+            warp,
+            inst,
+            lanes,
+            cycles,
+            detail,
+            awaited,
+        };
+        if access.awaited.is_empty() {
+            access.tell(&mut self.watcher.events);
+        } else {
+            self.watcher.unanswered.push(access);
+        }
+    }
+
+    fn tell(
+        &mut self,
+        index: WarpIndex,
+        detail: Detail,
+        cycles: Range<Cycle>,
+        kind: impl FnOnce(WarpId) -> EventKind,
+    ) {
+        let mut events = std::mem::take(&mut self.watcher.events);
+        if let Some((launch, warp)) = self.identify(index) {
+            launch.tell(&mut events, detail, cycles, kind(warp));
+        }
+        self.watcher.events = events;
+    }
+}

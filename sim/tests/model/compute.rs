@@ -1,0 +1,167 @@
+//! Issue, dependences, units and control flow.
+
+use cranelift_entity::EntityRef;
+use warploom_isa::{InstId, Space};
+use warploom_sim::Reason::*;
+
+use crate::script::*;
+
+fn repeated(line: &str, times: usize) -> String {
+    format!("b0:\n{}exit", format!("{line}\n").repeat(times))
+}
+
+const DEPENDENT: &str = "r0 = add.f32 r0, r0";
+const INDEPENDENT: &str = "r1 = add.f32 r0, r0";
+
+#[test]
+fn independent_instructions_issue_one_a_cycle() {
+    let result = script(&repeated(INDEPENDENT, 10), warps(1), straight).run(&[]);
+    assert_eq!(result.cycles, START + 11);
+    assert_eq!(result.warp_cycles[Issued], 11);
+    assert_eq!(result.counters.lane_instructions, 11 * 32);
+}
+
+#[test]
+fn a_dependent_instruction_waits_for_the_latency() {
+    let result = script(&repeated(DEPENDENT, 10), warps(1), straight).run(&[]);
+    // The adds issue in cycles 0, 4, … 36, and the exit in 37.
+    assert_eq!(result.cycles, START + 38);
+    assert_eq!(result.warp_cycles[Dependency], 9 * 3);
+}
+
+#[test]
+fn four_warps_hide_a_latency_of_four() {
+    let result = script(&repeated(DEPENDENT, 10), warps(4), straight).run(&[]);
+    assert_eq!(result.cycles, START + 4 * 11);
+}
+
+#[test]
+fn sub_cores_issue_side_by_side() {
+    let run = |sub_cores| {
+        script(&repeated(INDEPENDENT, 10), warps(4), straight)
+            .run(&[sub_cores])
+            .cycles
+    };
+    assert_eq!(run("compute_unit.sub_cores=2"), START + 22);
+    assert_eq!(run("compute_unit.sub_cores=4"), START + 11);
+}
+
+#[test]
+fn a_narrow_unit_takes_a_warp_in_several_cycles() {
+    let result =
+        script(&repeated(INDEPENDENT, 10), warps(1), straight).run(&["units.fp32.lanes=4"]);
+    assert_eq!(result.cycles, START + 9 * 8 + 2);
+    assert_eq!(result.warp_cycles[UnitBusy], 9 * 7);
+}
+
+#[test]
+fn the_scheduler_decides_who_waits() {
+    let waits = |policy| {
+        script(&repeated(INDEPENDENT, 9), warps(4), straight)
+            .run(&[policy, "compute_unit.fetch_group=2"])
+            .warp_cycles[NotSelected]
+    };
+    // Forty cycles of issue in all; the warps end after these many, and issued in ten of them.
+    assert_eq!(
+        waits("compute_unit.scheduler=greedy_then_oldest"),
+        10 + 20 + 30 + 40 - 40
+    );
+    assert_eq!(
+        waits("compute_unit.scheduler=round_robin"),
+        37 + 38 + 39 + 40 - 40
+    );
+    assert_eq!(
+        waits("compute_unit.scheduler=two_level"),
+        19 + 20 + 39 + 40 - 40
+    );
+}
+
+#[test]
+fn a_built_in_costs_what_the_description_says() {
+    let kernel = "b0:\n r0 = exp.f32 r0\n r0 = add.f32 r0, r0\n exit";
+    let result = script(kernel, warps(1), straight)
+        .run(&["instructions.f32.exp=5 fp32, 1 special, 40 cycles"]);
+    assert_eq!(result.cycles, START + 40 + 2);
+    assert_eq!(
+        (
+            result.counters.warp_instructions,
+            result.counters.xu_instructions
+        ),
+        (8, 1)
+    );
+    assert_eq!(
+        result.instructions[InstId::new(0)].cycles[Dependency],
+        40 - 6
+    );
+}
+
+#[test]
+fn a_result_is_awaited_in_a_later_block_and_through_a_free_copy() {
+    let kernel = "b0:\n r0 = load.local.f32 [0]\n r1 = neg.f32 r0\n jump b1\nb1:\n r2 = add.f32 r1, r1\n exit";
+    let result = script(kernel, warps(1), |warp| {
+        _ = warp.block(0).access(Space::Local, 0, 4, 4).block(1)
+    })
+    .run(&[]);
+    assert_eq!(result.cycles, START + 20 + 2);
+    assert_eq!(result.counters.warp_instructions, 3);
+    assert_eq!(result.instructions[InstId::new(1)].counters.executions, 1);
+}
+
+const TWO_WAYS: &str = "b0:
+    p0 = compare.lt.u32 r0, 16
+    branch p0, b1, b2 reconverge b3
+b1:
+    r1 = add.f32 r0, r0
+    r2 = add.f32 r0, r0
+    jump b3
+b2:
+    r1 = mul.f32 r0, r0
+    jump b3
+b3:
+    exit";
+
+#[test]
+fn a_two_way_branch_runs_both_sides() {
+    let agreed = script(TWO_WAYS, warps(1), |warp| {
+        _ = warp.block(0).block(1).block(3)
+    })
+    .run(&[]);
+    // Compare in 0, branch in 4, adds in 5 and 6, jump in 7, exit in 12.
+    assert_eq!(agreed.cycles, START + 13);
+
+    let both = |warp: &mut Warp| {
+        _ = warp
+            .block(0)
+            .on(0xffff)
+            .block(1)
+            .on(0xffff_0000)
+            .block(2)
+            .on(0xffff_ffff)
+            .block(3)
+    };
+    let split = script(TWO_WAYS, warps(1), both).run(&[]);
+    assert_eq!(split.counters.warp_instructions, 7);
+    assert_eq!(split.counters.lane_instructions, 3 * 32 + 4 * 16);
+    assert_eq!(split.instructions[InstId::new(5)].counters.active_lanes, 16);
+    // As before, but with the multiply in 12 and the exit in 13.
+    assert_eq!(split.cycles, START + 14);
+}
+
+#[test]
+fn accesses_share_an_address_and_a_loop_hoists_one() {
+    let kernel = "b0:
+        r1 = load.global.u32 [ud0 + r0 * 4]
+        r2 = load.global.u32 [ud0 + r0 * 4 + 4]
+        jump b1
+    b1:
+        r3 = load.global.u32 [ud1 + r0 * 4]
+        branch p0, b1, b2
+    b2:
+        exit";
+    let result = script(kernel, warps(1), |warp| {
+        warp.block(0).block(1).block(1).block(2);
+        (0..4).for_each(|_| _ = warp.access(Space::Global, 0, 4, 4));
+    })
+    .run(&[]);
+    assert_eq!(result.counters.fma_instructions, 1);
+}

@@ -1,0 +1,105 @@
+//! Reading descriptions, and refusing bad ones.
+
+use std::fs;
+
+use warploom_sim::Description;
+
+fn parse(text: &str, overrides: &[&str]) -> Result<Description, String> {
+    let overrides: Vec<_> = overrides.iter().map(ToString::to_string).collect();
+    Description::parse("mine.toml", text, &overrides).map_err(|error| error.to_string())
+}
+
+#[test]
+fn every_shipped_description_loads_and_prints_as_itself() {
+    for name in Description::shipped() {
+        let description = Description::load(name, &[]).unwrap();
+        let printed = parse(&description.to_toml(), &[]).unwrap();
+        assert_eq!(*printed, *description, "{name}");
+        assert_eq!(printed.to_toml(), description.to_toml(), "{name}");
+    }
+}
+
+#[test]
+fn every_value_of_a_real_gpu_names_its_source() {
+    let kinds = ["data sheet", "measured", "fitted", "assumed"];
+    for name in Description::shipped().filter(|&name| name != "tiny") {
+        for setting in Description::load(name, &[]).unwrap().settings() {
+            assert!(
+                kinds.iter().any(|kind| setting.source.starts_with(kind)),
+                "{name}: {setting:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_file_overrides_what_it_extends_and_set_overrides_both() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(
+        folder.path().join("my base.toml"),
+        "extends = 'tiny'\ncompute_units = 7\nwarp_size = 8",
+    )
+    .unwrap();
+    let file = folder.path().join("top.toml");
+    fs::write(
+        &file,
+        "extends = 'my base.toml'\nwarp_size = 16 # why not\nl1.ways = 2",
+    )
+    .unwrap();
+    let top = Description::load(file.to_str().unwrap(), &["l1.ways = 8".into()]).unwrap();
+    assert_eq!(
+        [
+            top.local_memory.banks,
+            top.compute_units,
+            top.warp_size,
+            top.l1.ways
+        ],
+        [4, 7, 16, 8]
+    );
+    assert_eq!(top.settings()[1].source, "why not");
+
+    fs::write(&file, "extends = 'top.toml'").unwrap();
+    let error = Description::load(file.to_str().unwrap(), &[])
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.ends_with("`top.toml` ends up extending itself"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_as_a_clean_one() {
+    let clean = parse("l1.size = 32768\nl2.hashing = 'linear'", &[]).unwrap();
+    for text in [
+        "\u{feff}l1.size = '32KiB' # größer\r\nl2.hashing = 'Linear'\r\n",
+        "[l1]\nsize = \"32 kib\"\n[l2]\nhashing = \" linear \"",
+        "l1 = { size = 32_768 }\nl2.hashing = 'linear'",
+    ] {
+        assert_eq!(*parse(text, &[]).unwrap(), *clean, "{text}");
+    }
+}
+
+#[test]
+fn mistakes_are_named_with_their_place() {
+    let files = [
+        "[local_memory]\nbnks = 16",
+        "banks = 16",
+        "colour = 'red'",
+        "warp_size = 65",
+        "warp_size = 1.5",
+        "clock_mhz = nan",
+        "l1.size = 64 KiB",
+        "l1.size = '64 KB'",
+        "compute_unit.scheduler = 'fastest'",
+        "instructions.f32.sin = '3 fp16'",
+        "extends = 'h1000'",
+        "format = 2",
+        "l2.line = 32\nl2.sector = 64",
+        "extends = 'tiny'\ncompute_unit.sub_cores = 32",
+    ];
+    let options = ["banks", "dram.clock=900", "l2.slices=0"];
+    let from_files = files.map(|text| parse(text, &[]).unwrap_err());
+    let from_options = options.map(|option| parse("", &[option]).unwrap_err());
+    insta::assert_snapshot!([&from_files[..], &from_options].concat().join("\n"));
+}

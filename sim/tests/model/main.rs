@@ -1,0 +1,16 @@
+//! The timing model, driven by records written by hand.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::panic,
+    reason = "helpers fail as tests do"
+)]
+
+mod compute;
+mod descriptions;
+mod events;
+mod launches;
+mod local_memory;
+mod memory;
+mod script;
+mod synchronisation;

@@ -1,0 +1,250 @@
+//! The coalescer, the caches, the interconnect and DRAM.
+
+use warploom_isa::{Served, Space, Stop};
+use warploom_sim::Reason::{Atomic, Fence, GlobalMemory, GlobalQueue};
+use warploom_sim::{Gpu, LaunchResult};
+
+use crate::script::*;
+
+/// Loads, each of which needs the one before.
+fn chase(space: Space, accesses: &[(u64, i32)]) -> Script {
+    let address = if matches!(space, Space::Private) {
+        "r0"
+    } else {
+        "ud0 + r0 * 4"
+    };
+    let kernel = format!(
+        "b0:\n{}r0 = add.u32 r0, 1\nexit",
+        format!("r0 = load.{space}.u32 [{address}]\n").repeat(accesses.len())
+    );
+    let accesses = accesses.to_vec();
+    script(&kernel, warps(1), move |warp| {
+        warp.block(0);
+        accesses
+            .iter()
+            .for_each(|&(base, stride)| _ = warp.access(space, base, stride, 4));
+    })
+}
+
+const FREE_ADDRESSES: [&str; 2] = [
+    "instructions.global_address=free",
+    "instructions.local_address=free",
+];
+
+fn run(script: Script, overrides: &[&str]) -> LaunchResult {
+    script.run(&[&FREE_ADDRESSES, overrides].concat())
+}
+
+fn stores(count: usize, stride: i32, apart: u64, then: &str) -> Script {
+    let kernel = format!(
+        "b0:\n{}{then}\nexit",
+        "store.global.u32 [d0], r0\n".repeat(count)
+    );
+    script(&kernel, warps(1), move |warp| {
+        warp.block(0);
+        (0..count as u64).for_each(|nth| _ = warp.access(Space::Global, nth * apart, stride, 4));
+    })
+}
+
+#[test]
+fn each_level_adds_its_latency() {
+    let result = run(chase(Space::Global, &[(0, 0), (4, 0), (32, 0)]), &[]);
+    // DRAM; the same sector in the L1; the other half of the burst in the L2.
+    assert_eq!(result.cycles, START + 330 + 30 + 130 + 2);
+    assert_eq!(result.warp_cycles[GlobalMemory], 329 + 29 + 129);
+    let counters = result.counters;
+    assert_eq!(
+        [
+            counters.l1_load_hit_sectors,
+            counters.l2_read_sectors,
+            counters.l2_read_hit_sectors
+        ],
+        [1, 2, 1]
+    );
+    assert_eq!(counters.dram_read_bytes, 64);
+}
+
+#[test]
+fn without_an_l1_every_load_goes_to_the_l2() {
+    assert_eq!(
+        run(chase(Space::Global, &[(0, 0), (0, 0)]), &["l1.size=0"]).cycles,
+        START + 330 + 130 + 2
+    );
+}
+
+#[test]
+fn lanes_coalesce_into_sectors() {
+    let sectors = |base, stride| {
+        run(chase(Space::Global, &[(base, stride)]), &[])
+            .counters
+            .global_load_sectors
+    };
+    assert_eq!(
+        [0, 4, 8, 32, 4096].map(|stride| sectors(0, stride)),
+        [1, 4, 8, 32, 32]
+    );
+    assert_eq!([sectors(4, 4), sectors(124, -4), sectors(30, 0)], [5, 4, 2]);
+    let worst = run(chase(Space::Global, &[(0, 4), (0, 64), (0, 8)]), &[])
+        .worst_global_access
+        .unwrap();
+    assert_eq!((worst.cost, worst.ideal, worst.addresses[1]), (32, 4, 64));
+}
+
+#[test]
+fn dram_moves_one_burst_at_a_time() {
+    // 32 lines of one burst each, 4 cycles apart.
+    assert_eq!(
+        run(chase(Space::Global, &[(0, 128)]), &[]).cycles,
+        START + 330 + 31 * 4 + 2
+    );
+}
+
+#[test]
+fn a_closed_row_must_be_opened() {
+    let cycles = |second| {
+        run(
+            chase(Space::Global, &[(0, 0), (second, 0)]),
+            &["dram.activate_ns=15"],
+        )
+        .cycles
+    };
+    assert_eq!(cycles(128), START + 345 + 330 + 2);
+    assert_eq!(cycles(1 << 20), START + 345 + 345 + 2);
+}
+
+#[test]
+fn a_second_miss_joins_the_first() {
+    let kernel = "b0:\n r0 = load.global.u32 [d0]\n r0 = add.u32 r0, 1\n exit";
+    let result = script(kernel, warps(2), |warp| {
+        _ = warp.block(0).access(Space::Global, 0, 0, 4)
+    })
+    .run(&[]);
+    assert_eq!(
+        (result.counters.l2_read_sectors, result.cycles),
+        (1, START + 330 + 4)
+    );
+}
+
+#[test]
+fn the_least_recently_used_line_makes_room() {
+    let hits = |policy| {
+        let lines = [0, 128, 0, 256, 0].map(|address| (address, 0));
+        run(
+            chase(Space::Global, &lines),
+            &["l1.size=256", "l1.ways=2", policy],
+        )
+        .counters
+        .l1_load_hit_sectors
+    };
+    assert_eq!(
+        [hits("l1.replacement=lru"), hits("l1.replacement=fifo")],
+        [2, 1]
+    );
+}
+
+#[test]
+fn the_l2_stays_warm_until_its_lines_are_invalidated() {
+    let mut gpu = Gpu::new(&design(&FREE_ADDRESSES), threads(1));
+    let cycles = |gpu: &mut Gpu| {
+        chase(Space::Global, &[(4096, 0)]).admit(gpu);
+        finish(gpu).launch.unwrap().cycles - START - 2
+    };
+    assert_eq!([cycles(&mut gpu), cycles(&mut gpu)], [330, 130]);
+    for (offsets, expected) in [(0..4096, 130), (4096..4100, 330), (0..1 << 30, 330)] {
+        gpu.invalidate(offsets);
+        assert_eq!(cycles(&mut gpu), expected);
+    }
+}
+
+#[test]
+fn a_line_from_the_other_side_crosses_once() {
+    let two_sides = [
+        "l1.size=0",
+        "l2.sides=2",
+        "l2.slices=2",
+        "dram.channels=2",
+        "l2.hashing=linear",
+    ];
+    let result = run(chase(Space::Global, &[(256, 0), (256, 0)]), &two_sides);
+    assert_eq!(result.cycles, START + 330 + 200 + 130 + 2);
+}
+
+#[test]
+fn a_launch_ends_when_its_stores_are_acknowledged() {
+    let result = stores(1, 4, 0, "").run(&[]);
+    assert_eq!(
+        (result.cycles, result.warp_cycles.total()),
+        (START + 100, 2)
+    );
+    assert_eq!(
+        (
+            result.counters.l2_write_sectors,
+            result.counters.dram_write_bytes
+        ),
+        (4, 0)
+    );
+    assert_eq!(
+        stores(1, 4, 0, "fence.device").run(&[]).warp_cycles[Fence],
+        99
+    );
+}
+
+#[test]
+fn a_partly_written_sector_is_read_when_it_is_written_back() {
+    let traffic = |stride| {
+        let counters = stores(2, stride, 128, "")
+            .run(&[
+                "l2.size=256",
+                "l2.ways=1",
+                "l2.hashing=linear",
+                "l2.write_policy=write_through",
+            ])
+            .counters;
+        (counters.dram_read_bytes, counters.dram_write_bytes)
+    };
+    assert_eq!([traffic(4), traffic(0)], [(0, 256), (64, 64)]);
+    let evicted = stores(5, 4, 128, "").run(&["l2.size=256", "l2.ways=2"]);
+    assert_eq!(evicted.counters.dram_write_bytes, 3 * 128);
+}
+
+#[test]
+fn without_credits_accesses_wait() {
+    let result = stores(4, 0, 128, "").run(&["interconnect.credits=1"]);
+    assert_eq!(result.cycles, START + 4 * 100);
+    // The second waits in the pipeline, so the others issue in 100 and 200.
+    assert_eq!(result.warp_cycles[GlobalQueue], 98 + 99);
+}
+
+#[test]
+fn the_same_private_word_of_all_lanes_is_one_line() {
+    let sectors = |stride| {
+        run(chase(Space::Private, &[(0, stride)]), &[])
+            .counters
+            .l2_read_sectors
+    };
+    assert_eq!([sectors(0), sectors(4)], [4, 32]);
+}
+
+#[test]
+fn constant_memory_serves_one_address_at_a_time() {
+    let cycles = |stride| run(chase(Space::Constant, &[(0, 0), (0, stride)]), &[]).cycles;
+    assert_eq!(cycles(4) - cycles(0), 31 * 2);
+}
+
+#[test]
+fn atomics_on_one_address_take_turns_in_the_l2() {
+    let kernel = "b0:\n r0 = load.global.u32 [d0]\n r0 = atomic.add.global.u32 [d0], r0\n r0 = add.u32 r0, 1\n exit";
+    let wait = |stride| {
+        let result = script(kernel, warps(1), move |warp| {
+            warp.span(0, 2)
+                .access(Space::Global, 0, 4, 4)
+                .access(Space::Global, 0, stride, 4);
+            warp.effect(None, |_| Served::default())
+                .stop(Stop::Effects)
+                .span(2, 4);
+        });
+        result.run(&[]).warp_cycles[Atomic]
+    };
+    // Two cycles for each of 4 sectors or each of 32 lanes, of which the latency includes one.
+    assert_eq!([wait(4), wait(0)], [129 + 7, 129 + 63]);
+}
