@@ -1,0 +1,112 @@
+//! `warploom run`.
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitCode, ExitStatus};
+
+use anyhow::{Context, Result};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+use warploom_runtime::{Session, Settings};
+
+use crate::{FAULTED, driver};
+
+type Signals = SignalsInfo<WithRawSiginfo>;
+
+/// Run an OpenCL or SYCL program, unchanged, on the simulated GPU
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    settings: Settings,
+
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<ExitCode> {
+        // Refused here, a mistake cannot be hidden behind the program's "no device found".
+        self.settings.description()?;
+        let session = Session::begin(&self.settings)?;
+        let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM])
+            .context("cannot handle signals")?;
+        let child = match self.program(session.settings())?.spawn() {
+            Ok(child) => child,
+            Err(error) => {
+                eprintln!(
+                    "warploom: cannot run {}: {error}",
+                    self.command[0].display()
+                );
+                return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound {
+                    127
+                } else {
+                    126
+                }));
+            }
+        };
+        let status = shell_status(supervise(child, &mut signals, &session)?);
+        let fails_check = self.settings.check && session.has_faults();
+        session.conclude()?;
+        Ok(ExitCode::from(if status == 0 && fails_check {
+            FAULTED
+        } else {
+            status
+        }))
+    }
+
+    fn program(&self, settings: &Settings) -> Result<Command> {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]);
+        command.env("OCL_ICD_VENDORS", driver::install()?);
+        // Loaders add the drivers that this variable names to those of the vendors folder.
+        command.env_remove("OCL_ICD_FILENAMES");
+        // By default, Intel's SYCL runtime ignores vendors that it does not know.
+        command.env("SYCL_DEVICE_ALLOWLIST", "");
+        for (name, value) in settings.to_env() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        Ok(command)
+    }
+}
+
+/// Waits for the program, and outlives any signal that ends it, so that its results get written.
+fn supervise(mut child: Child, signals: &mut Signals, session: &Session) -> Result<ExitStatus> {
+    loop {
+        if let Some(status) = child.try_wait().context("cannot wait for the program")? {
+            return Ok(status);
+        }
+        for signal in signals.wait().filter(|signal| signal.si_signo != SIGCHLD) {
+            // A program that handles the signal, as Python does, may be blocked on a long launch.
+            session.interrupt();
+            // The terminal has sent its signal to the program too.
+            let is_from_terminal = signal.si_code > 0;
+            if !is_from_terminal {
+                let _ = kill(
+                    Pid::from_raw(child.id() as i32),
+                    Signal::try_from(signal.si_signo)?,
+                );
+            }
+        }
+    }
+}
+
+/// The status that a shell would report.
+fn shell_status(status: ExitStatus) -> u8 {
+    match status.signal() {
+        Some(signal) => {
+            eprintln!(
+                "warploom: the program was ended by {status}; launches that had finished are kept"
+            );
+            128 + signal as u8
+        }
+        None => status.code().unwrap_or_default() as u8,
+    }
+}

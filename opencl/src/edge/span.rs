@@ -1,0 +1,83 @@
+//! Memory that a command reads or writes after the call that enqueued it has returned.
+
+use std::ops::Range;
+use std::ptr;
+
+use warploom_runtime::{Buffer, Side};
+
+use super::Pointer;
+use crate::error::Result;
+
+/// Bytes of the host's or of the device's. Both are addresses in this process.
+#[derive(Clone)]
+pub struct Span {
+    start: Pointer,
+    len: usize,
+    side: Side,
+}
+
+impl Span {
+    /// Memory that the program keeps valid until the command has finished.
+    pub fn host(start: Pointer, len: usize) -> Result<Self> {
+        ensure!(
+            !start.is_null(),
+            CL_INVALID_VALUE,
+            "the host pointer is NULL"
+        );
+        ensure!(
+            start.address().saturating_add(len) < usize::MAX,
+            CL_INVALID_VALUE,
+            "{len} bytes cannot fit in the host's memory"
+        );
+        Ok(Self {
+            start,
+            len,
+            side: Side::Host,
+        })
+    }
+
+    pub fn device(buffer: Buffer) -> Self {
+        Self {
+            start: Pointer::new(buffer.address() as usize),
+            len: buffer.len(),
+            side: Side::Device(buffer),
+        }
+    }
+
+    pub fn start(&self) -> Pointer {
+        self.start
+    }
+
+    pub fn side(&self) -> Side {
+        self.side.clone()
+    }
+
+    /// Copies the bytes `from` of another span to the offset `to` of this one.
+    pub fn copy(&self, to: usize, source: &Span, from: Range<usize>) {
+        let (source, target) = (
+            source.part(from.start, from.len()),
+            self.part(to, from.len()),
+        );
+        // SAFETY: both parts lie inside spans, which their buffer or the program keeps valid.
+        unsafe { ptr::copy(source, target, from.len()) }
+    }
+
+    /// Repeats a pattern over a range that holds a whole number of them.
+    pub fn fill(&self, range: Range<usize>, pattern: &[u8]) {
+        const TILE_BYTES: usize = 4096;
+        let tile = pattern.repeat(range.len().min(TILE_BYTES).div_ceil(pattern.len()).max(1));
+        for offset in range.clone().step_by(tile.len()) {
+            let len = tile.len().min(range.end - offset);
+            // SAFETY: the part lies inside this span, and the tile is a fresh allocation.
+            unsafe { ptr::copy_nonoverlapping(tile.as_ptr(), self.part(offset, len), len) }
+        }
+    }
+
+    fn part(&self, offset: usize, len: usize) -> *mut u8 {
+        assert!(
+            offset <= self.len && len <= self.len - offset,
+            "a transfer left its span"
+        );
+        self.start.offset(offset).raw().cast()
+    }
+}

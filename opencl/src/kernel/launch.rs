@@ -1,0 +1,98 @@
+//! Launching kernels.
+
+use opencl_sys::*;
+use warploom_runtime::{self as runtime, Command, NdRange};
+
+use super::Kernel;
+use crate::edge::{In, flush_host_output};
+use crate::error::Result;
+use crate::handle::Ref;
+use crate::request::Request;
+
+/// Reads a size for each dimension, with `unused` for the rest. `None` for NULL.
+fn axes(sizes: In<usize>, dimensions: u32, unused: usize) -> Option<[usize; 3]> {
+    let given = sizes.read_many(dimensions as usize)?;
+    Some(std::array::from_fn(|axis| {
+        given.get(axis).copied().unwrap_or(unused)
+    }))
+}
+
+fn narrow(sizes: [usize; 3]) -> Option<[u32; 3]> {
+    let [x, y, z] = sizes.map(|size| u32::try_from(size).ok());
+    Some([x?, y?, z?])
+}
+
+fn launch(request: Request, kind: cl_command_type, kernel: &Kernel, range: NdRange) -> Result {
+    request
+        .context()
+        .check_owns(&kernel.program.context, "the kernel")?;
+    let (arguments, held) = kernel.arguments()?;
+    if !kernel.inner.code().formats.is_empty() {
+        flush_host_output();
+    }
+    let command =
+        Command::launch(&kernel.inner, range, arguments).map_err(|error| match error {
+            runtime::Error::Offset(_) => error!(CL_INVALID_GLOBAL_OFFSET, "{error}"),
+            runtime::Error::GroupSize(_) => error!(CL_INVALID_WORK_GROUP_SIZE, "{error}"),
+            runtime::Error::Execution(_) => error!(CL_INVALID_KERNEL_ARGS, "{error}"),
+            _ => error!(CL_OUT_OF_RESOURCES, "{error}"),
+        })?;
+    request.submit(kind, command.holding(held))
+}
+
+pub fn clEnqueueNDRangeKernel(
+    request: Request,
+    kernel: Ref<Kernel>,
+    dimensions: u32,
+    offset: In<usize>,
+    global: In<usize>,
+    group: In<usize>,
+) -> Result {
+    ensure!(
+        (1..=3).contains(&dimensions),
+        CL_INVALID_WORK_DIMENSION,
+        "a launch has 1 to 3 dimensions, not {dimensions}"
+    );
+    let global = axes(global, dimensions, 1).unwrap_or([0; 3]);
+    let offset = axes(offset, dimensions, 0).unwrap_or([0; 3]);
+    let Some(global_size) = narrow(global) else {
+        bail!(
+            CL_INVALID_GLOBAL_WORK_SIZE,
+            "the global size {global:?} does not fit in 32-bit ids"
+        );
+    };
+    let Some(offset) = narrow(offset) else {
+        bail!(
+            CL_INVALID_GLOBAL_OFFSET,
+            "the offset {offset:?} does not fit in 32-bit ids"
+        );
+    };
+    let most = request
+        .context()
+        .device
+        .description
+        .compute_unit
+        .work_group_size;
+    let group_size = match axes(group, dimensions, 1) {
+        Some(group) => narrow(group)
+            .filter(|sizes| sizes.iter().all(|&size| size <= most))
+            .ok_or_else(|| {
+                error!(
+                    CL_INVALID_WORK_ITEM_SIZE,
+                    "the work-group size {group:?} has a side above {most}"
+                )
+            })?,
+        None => kernel.inner.choose_group_size(global_size),
+    };
+    let range = NdRange {
+        dimensions,
+        offset,
+        global_size,
+        group_size,
+    };
+    launch(request, CL_COMMAND_NDRANGE_KERNEL, &kernel, range)
+}
+
+pub fn clEnqueueTask(request: Request, kernel: Ref<Kernel>) -> Result {
+    launch(request, CL_COMMAND_TASK, &kernel, NdRange::linear(1, 1))
+}

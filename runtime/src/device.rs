@@ -1,0 +1,159 @@
+//! The device, as its host sees it.
+
+use std::sync::Arc;
+
+use warploom_frontend::{BuildOptions, Object, ObjectKind, Source, compile};
+use warploom_jit::{Checks, Memory};
+
+use crate::mailbox::{Mailbox, Message};
+use crate::outputs::Outputs;
+use crate::session::Membership;
+use crate::{Buffer, Command, Description, Error, Event, Gate, Pipe, Program, Settings, engine};
+
+/// A simulated GPU. Clones are the same device, which stops when the last is dropped.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    description: Arc<Description>,
+    checks: Checks,
+    memory: Memory,
+    mailbox: Arc<Mailbox>,
+    session: Membership,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if !self.mailbox.is_inherited() {
+            self.mailbox.close();
+        }
+    }
+}
+
+impl Device {
+    /// Makes the GPU that the settings name.
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        Self::with_description(settings, settings.description()?)
+    }
+
+    /// Makes a GPU from a description, in place of the one that the settings name.
+    pub fn with_description(settings: &Settings, description: Description) -> Result<Self, Error> {
+        let description = Arc::new(description);
+        let memory = Memory::reserve(description.dram.size)?;
+        let mailbox = Mailbox::new();
+        let outputs = Outputs::open(settings, &description)?;
+        engine::spawn(settings, &description, &mailbox, outputs)?;
+        Ok(Self(Arc::new(Shared {
+            description,
+            checks: if settings.check {
+                Checks::All
+            } else {
+                Checks::Basic
+            },
+            memory,
+            mailbox,
+            session: Membership::new(settings),
+        })))
+    }
+
+    /// The hardware that is simulated.
+    pub fn description(&self) -> &Description {
+        &self.0.description
+    }
+
+    /// The bytes of global memory: the description's, unless the host's address space is capped.
+    pub fn memory_bytes(&self) -> u64 {
+        self.0.memory.capacity()
+    }
+
+    /// Allocates global memory, filled with zeros.
+    pub fn buffer(&self, bytes: usize) -> Result<Buffer, Error> {
+        self.allocate(|memory| memory.allocate(bytes))
+    }
+
+    /// Makes an empty pipe.
+    pub fn pipe(&self, packet_bytes: u32, capacity: u32) -> Result<Pipe, Error> {
+        self.allocate(|memory| Pipe::new(memory, packet_bytes, capacity))
+    }
+
+    fn allocate<T>(
+        &self,
+        attempt: impl Fn(&Memory) -> Result<T, warploom_jit::Error>,
+    ) -> Result<T, Error> {
+        self.post_released();
+        Ok(attempt(&self.0.memory).or_else(|_| {
+            self.0.mailbox.free_retired(u64::MAX);
+            attempt(&self.0.memory)
+        })?)
+    }
+
+    /// Compiles and loads OpenCL C. Messages call the source `name`; `options` are `clBuildProgram`'s.
+    pub fn build(&self, name: &str, source: &str, options: &str) -> Result<Program, Error> {
+        let source = Source {
+            name: name.into(),
+            text: source.into(),
+        };
+        let compiled = compile(&source, &[], &BuildOptions::parse(options)?)?;
+        self.load(&Object::link([&compiled.object], ObjectKind::Executable))
+    }
+
+    /// Lowers compiled code for this GPU, and gives its variables their memory.
+    pub fn load(&self, object: &Object) -> Result<Program, Error> {
+        let module = Arc::new(warploom_frontend::lower(
+            object,
+            &self.description().target(),
+        )?);
+        let loaded =
+            self.allocate(|memory| warploom_jit::LoadedModule::load(module.clone(), memory))?;
+        Ok(Program::new(
+            module,
+            loaded,
+            self.0.description.clone(),
+            self.0.checks,
+        ))
+    }
+
+    /// Queues a command. The device sees it at the next flush, wait or poll.
+    pub fn enqueue(&self, command: Command) -> Event {
+        self.post_released();
+        self.0.mailbox.enqueue(command)
+    }
+
+    /// Has freed memory leave the caches, at this place among the commands.
+    fn post_released(&self) {
+        for range in self.0.memory.take_released() {
+            self.0.mailbox.post(Message::Released(range));
+        }
+    }
+
+    /// Hands the queued commands to the device. Those that are handed over together can overlap.
+    pub fn flush(&self) {
+        self.0.mailbox.flush();
+    }
+
+    /// Blocks until every command has finished, except those behind a closed [`Gate`].
+    pub fn wait_until_idle(&self) {
+        let _ = self.enqueue(Command::drain()).wait();
+    }
+
+    /// Makes an event that the host finishes.
+    pub fn gate(&self) -> Gate {
+        self.0.mailbox.gate()
+    }
+
+    /// The simulated time, which stands still while the device is idle.
+    pub fn now_ns(&self) -> u64 {
+        self.0.mailbox.now_ns()
+    }
+
+    /// Counts a mistake of the host program's as a fault of its [`Session`](crate::Session).
+    pub fn note_misuse(&self) {
+        self.0.session.note_fault();
+    }
+
+    /// Whether the device was made before this process forked from its parent. It then has no
+    /// thread here, and its commands fail.
+    pub fn is_inherited(&self) -> bool {
+        self.0.mailbox.is_inherited()
+    }
+}

@@ -1,0 +1,134 @@
+//! What the engine does while launches go on: it shows progress, and notices hangs and interrupts.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use warploom_isa::{Execution, Inst};
+
+use super::Engine;
+use super::launches::{Running, print_output};
+use super::progress::Progress;
+use crate::{Failure, Settings};
+
+/// While every kernel spins, another thread of the host may be about to enqueue what they wait for.
+/// They have hung once the host has waited this long; a program that has hung before gets less.
+const PATIENCE: Duration = Duration::from_secs(2);
+const LATER_PATIENCE: Duration = Duration::from_millis(250);
+
+/// How often a long launch shows its progress and its output, and looks for an interrupt.
+const GLANCE: Duration = Duration::from_millis(100);
+
+pub struct Watch {
+    progress: Progress,
+    next_glance: Instant,
+    busy_since: SystemTime,
+    patience: Duration,
+    groups_done: u64,
+    /// Steps since `groups_done` last changed.
+    barren_steps: u32,
+    interrupted: bool,
+}
+
+impl Watch {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            progress: Progress::new(settings.quiet),
+            next_glance: Instant::now(),
+            busy_since: SystemTime::now(),
+            patience: PATIENCE,
+            groups_done: 0,
+            barren_steps: 0,
+            interrupted: false,
+        }
+    }
+
+    /// Called when an idle engine gets work.
+    pub fn wake(&mut self) {
+        self.next_glance = Instant::now() + GLANCE;
+        self.busy_since = SystemTime::now();
+        self.interrupted = false;
+    }
+
+    pub fn launch_ended(&mut self) {
+        self.progress.clear();
+        self.barren_steps = 0;
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted
+    }
+}
+
+impl Engine {
+    /// Waits for commands that could help the launches, and failing that, fails those.
+    pub(super) fn when_stuck(&mut self) {
+        match self.mailbox.next_batch_or_hang(self.watch.patience) {
+            Some(batch) => self.take(batch),
+            None => self.cancel_hung_launches(),
+        }
+    }
+
+    /// A launch that has no warp on the GPU may yet run, once those that have are gone.
+    fn cancel_hung_launches(&mut self) {
+        self.watch.patience = LATER_PATIENCE;
+        for (age, (id, standstill)) in self.model.standstills().into_iter().enumerate() {
+            if let Some(Running { work, .. }) = self.launches.get(&id)
+                && (age == 0 || !standstill.waits.is_empty())
+            {
+                let text = standstill.describe(&work.kernel, work.launch.range());
+                self.cancel(id, Failure::Hung(text));
+            }
+        }
+    }
+
+    /// A warp that counts its tries as it polls never looks stuck. So once such a kernel has run
+    /// for a while and no work-group has ended, later commands join it.
+    pub(super) fn when_working(&mut self) {
+        let concurrent = self.description.dispatch.concurrent_launches as usize;
+        let groups_done = self
+            .launches
+            .keys()
+            .take(concurrent)
+            .map(|&id| self.model.groups_done(id))
+            .sum();
+        let Watch {
+            groups_done: before,
+            barren_steps,
+            ..
+        } = &mut self.watch;
+        *barren_steps = if groups_done == *before {
+            barren_steps.saturating_add(1)
+        } else {
+            0
+        };
+        *before = groups_done;
+        let polls = |running: &Running| running.work.kernel.code().insts.values().any(Inst::polls);
+        if *barren_steps >= self.model.steps_in_a_while()
+            && self.launches.values().take(concurrent).any(polls)
+            && let Some(batch) = self.mailbox.next_batch_if_any()
+        {
+            self.take(batch);
+        }
+    }
+
+    pub(super) fn glance(&mut self) {
+        if Instant::now() < self.watch.next_glance {
+            return;
+        }
+        self.watch.next_glance = Instant::now() + GLANCE;
+        if !self.watch.interrupted && self.session.last_interrupt() >= Some(self.watch.busy_since) {
+            self.watch.interrupted = true;
+            for id in self.launches.keys().copied().collect::<Vec<_>>() {
+                self.cancel(id, Failure::Interrupted);
+            }
+        }
+        if let Some((&id, Running { work, .. })) = self.launches.first_key_value() {
+            if !work.kernel.code().formats.is_empty() {
+                self.watch.progress.suspend(|| print_output(work));
+            }
+            let (name, groups) = (&work.kernel.code().name, work.launch.range().groups());
+            self.watch
+                .progress
+                .show(id, name, self.model.groups_done(id), groups);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Why a device refuses something.
+
+use std::io;
+
+/// A request that was refused. Its text names the cause.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A `WARPLOOM_*` variable has a wrong value.
+    #[error("{name}: {cause}")]
+    Variable {
+        /// The variable.
+        name: String,
+        /// What is wrong with its value.
+        cause: String,
+    },
+    /// The hardware description cannot be read, or describes no possible GPU.
+    #[error(transparent)]
+    Description(#[from] warploom_sim::DescriptionError),
+    /// A program does not build. The text is the build log.
+    #[error(transparent)]
+    Build(#[from] warploom_frontend::Error),
+    /// Device memory has run out, or an argument does not suit its parameter.
+    #[error(transparent)]
+    Execution(#[from] warploom_jit::Error),
+    /// A program has no kernel of this name.
+    #[error("there is no kernel `{name}`; the program has: {known}")]
+    NoSuchKernel {
+        /// The name that was asked for.
+        name: String,
+        /// The names that the program has.
+        known: String,
+    },
+    /// A launch's ids would not fit in 32 bits.
+    #[error("{0}")]
+    Offset(String),
+    /// A launch's work-group size does not suit its kernel or its global size.
+    #[error("{0}")]
+    GroupSize(String),
+    /// A launch's work-groups need more than a compute unit has.
+    #[error("{0}")]
+    Resources(String),
+    /// The operating system refused a file or a thread.
+    #[error("cannot {action}: {cause}")]
+    System {
+        /// What was being done.
+        action: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn system(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::System {
+            action: action.into(),
+            cause,
+        }
+    }
+}

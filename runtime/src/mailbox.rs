@@ -1,0 +1,203 @@
+//! What passes from the host's threads to the engine's.
+//!
+//! Each flush seals a batch, and the engine takes one batch at a time, only when it is idle or
+//! stuck. So what runs together depends on the host program and never on the host's speed.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+use std::{mem, process};
+
+use crate::sync::{lock, unpoisoned};
+use crate::{Command, Event, Gate, Status};
+
+/// A host that never flushes would otherwise pile up commands without end.
+const LARGEST_BATCH: usize = 4096;
+
+/// A host that only hears of its commands through callbacks would otherwise never free them.
+const MOST_RETIRED: usize = 4 * LARGEST_BATCH;
+
+/// A host that polls at least this often counts as waiting.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+
+pub enum Message {
+    Command(Command, Event),
+    /// Commands can now be made to wait for this event.
+    GateMade {
+        id: u64,
+    },
+    GateFinished {
+        id: u64,
+        failed: bool,
+    },
+    /// This part of device memory has been freed.
+    Released(Range<u64>),
+}
+
+pub struct Mailbox {
+    mail: Mutex<Mail>,
+    arrived: Condvar,
+    /// The device memory of finished commands, each with its command's rank. It is let go when the host
+    /// learns of the finish, so that later buffers get the same addresses in every run.
+    retired: Mutex<VecDeque<(u64, Box<dyn Send>)>>,
+    now_ns: AtomicU64,
+    process: u32,
+}
+
+#[derive(Default)]
+struct Mail {
+    unflushed: Vec<Message>,
+    batches: VecDeque<Vec<Message>>,
+    events: u64,
+    waiters: usize,
+    polled: bool,
+    closed: bool,
+}
+
+/// Counts a thread as waiting for as long as it lives.
+pub struct Waiting<'a>(&'a Mailbox);
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.mail).waiters -= 1;
+    }
+}
+
+impl Mailbox {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self {
+            mail: Mutex::default(),
+            arrived: Condvar::new(),
+            retired: Mutex::default(),
+            now_ns: AtomicU64::new(0),
+            process: process::id(),
+        })
+    }
+
+    pub fn is_inherited(&self) -> bool {
+        self.process != process::id()
+    }
+
+    pub fn enqueue(self: &Arc<Self>, command: Command) -> Event {
+        self.post_event(Status::Queued, |event| {
+            Message::Command(command, event.clone())
+        })
+    }
+
+    pub fn gate(self: &Arc<Self>) -> Gate {
+        Gate(
+            self.post_event(Status::Submitted, |event| Message::GateMade {
+                id: event.id(),
+            }),
+        )
+    }
+
+    fn post_event(
+        self: &Arc<Self>,
+        status: Status,
+        message: impl FnOnce(&Event) -> Message,
+    ) -> Event {
+        let mut mail = lock(&self.mail);
+        mail.events += 1;
+        let event = Event::new(self, mail.events, status);
+        self.push(&mut mail, message(&event));
+        event
+    }
+
+    pub fn post(&self, message: Message) {
+        self.push(&mut lock(&self.mail), message);
+    }
+
+    fn push(&self, mail: &mut Mail, message: Message) {
+        mail.unflushed.push(message);
+        if mail.unflushed.len() >= LARGEST_BATCH {
+            self.seal(mail);
+        }
+    }
+
+    fn seal(&self, mail: &mut Mail) {
+        if !mail.unflushed.is_empty() {
+            mail.batches.push_back(mem::take(&mut mail.unflushed));
+            self.arrived.notify_one();
+        }
+    }
+
+    pub fn flush(&self) {
+        self.seal(&mut lock(&self.mail));
+    }
+
+    pub fn begin_wait(&self) -> Waiting<'_> {
+        let mut mail = lock(&self.mail);
+        mail.waiters += 1;
+        self.seal(&mut mail);
+        Waiting(self)
+    }
+
+    pub fn note_poll(&self) {
+        let mut mail = lock(&self.mail);
+        mail.polled = true;
+        self.seal(&mut mail);
+    }
+
+    /// Lets the engine stop once it has run what it was given.
+    pub fn close(&self) {
+        let mut mail = lock(&self.mail);
+        mail.closed = true;
+        self.seal(&mut mail);
+        self.arrived.notify_one();
+    }
+
+    /// Blocks an idle engine until there is a batch, or none can come.
+    pub fn next_batch(&self) -> Option<Vec<Message>> {
+        let is_quiet = |mail: &mut Mail| mail.batches.is_empty() && !mail.closed;
+        let mut mail = unpoisoned(self.arrived.wait_while(lock(&self.mail), is_quiet));
+        mail.batches.pop_front()
+    }
+
+    pub fn next_batch_if_any(&self) -> Option<Vec<Message>> {
+        lock(&self.mail).batches.pop_front()
+    }
+
+    /// Blocks a stuck engine until there is a batch, or the host has waited in vain for `patience`.
+    pub fn next_batch_or_hang(&self, patience: Duration) -> Option<Vec<Message>> {
+        let mut mail = lock(&self.mail);
+        let mut waited = Duration::ZERO;
+        while mail.batches.is_empty() && !mail.closed && waited < patience {
+            (mail, _) = unpoisoned(self.arrived.wait_timeout(mail, POLL_INTERVAL));
+            let is_wanted = mem::take(&mut mail.polled) || mail.waiters > 0;
+            waited = if is_wanted {
+                waited + POLL_INTERVAL
+            } else {
+                Duration::ZERO
+            };
+        }
+        mail.batches.pop_front()
+    }
+
+    pub fn retire(&self, rank: u64, memory: Box<dyn Send>) {
+        let mut retired = lock(&self.retired);
+        retired.push_back((rank, memory));
+        if retired.len() > MOST_RETIRED {
+            retired.pop_front();
+        }
+    }
+
+    /// Lets go of the memory of the commands up to this rank.
+    pub fn free_retired(&self, rank: u64) {
+        let mut retired = lock(&self.retired);
+        while retired
+            .pop_front_if(|(retired, _)| *retired <= rank)
+            .is_some()
+        {}
+    }
+
+    pub fn now_ns(&self) -> u64 {
+        self.now_ns.load(Ordering::Relaxed)
+    }
+
+    pub fn set_now_ns(&self, ns: u64) {
+        self.now_ns.store(ns, Ordering::Relaxed);
+    }
+}

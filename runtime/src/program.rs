@@ -1,0 +1,211 @@
+//! Programs that are loaded on a device, and their kernels.
+
+use std::sync::{Arc, OnceLock};
+
+use warploom_isa::{self as isa, Module, Space};
+use warploom_jit::{Checks, CompiledKernel, Launch, LoadedModule};
+
+use crate::{Argument, Description, Error, NdRange};
+
+/// Where the host leaves the work-group size open, it is at most this.
+const CHOSEN_GROUP_SIZE: u32 = 256;
+
+/// Kernels, with the memory of the variables that they share. Clones share it too.
+#[derive(Clone)]
+pub struct Program(Arc<Shared>);
+
+struct Shared {
+    module: Arc<Module>,
+    loaded: LoadedModule,
+    /// Host code for the kernels that have been asked for.
+    compiled: Vec<OnceLock<CompiledKernel>>,
+    description: Arc<Description>,
+    checks: Checks,
+}
+
+impl Program {
+    pub(crate) fn new(
+        module: Arc<Module>,
+        loaded: LoadedModule,
+        description: Arc<Description>,
+        checks: Checks,
+    ) -> Self {
+        let compiled = module.kernels.iter().map(|_| OnceLock::new()).collect();
+        Self(Arc::new(Shared {
+            module,
+            loaded,
+            compiled,
+            description,
+            checks,
+        }))
+    }
+
+    /// The machine code and the source.
+    pub fn module(&self) -> &Arc<Module> {
+        &self.0.module
+    }
+
+    /// The kernels' names, in source order.
+    pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
+        self.0
+            .module
+            .kernels
+            .iter()
+            .map(|kernel| kernel.name.as_str())
+    }
+
+    /// The bytes of its variables in global memory.
+    pub fn global_bytes(&self) -> usize {
+        let variables = self
+            .0
+            .module
+            .data
+            .values()
+            .filter(|data| data.space == Space::Global);
+        variables.map(|data| data.bytes as usize).sum()
+    }
+
+    /// Finds a kernel, and compiles it for the host the first time.
+    pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
+        let Shared {
+            module,
+            loaded,
+            compiled,
+            description,
+            ..
+        } = &*self.0;
+        let index = module
+            .find_kernel(name)
+            .ok_or_else(|| Error::NoSuchKernel {
+                name: name.into(),
+                known: self.kernel_names().collect::<Vec<_>>().join(", "),
+            })?;
+        let compiled = match compiled[index].get() {
+            Some(compiled) => compiled,
+            None => {
+                let fresh = CompiledKernel::compile(loaded, index, description.warp_size)?;
+                compiled[index].get_or_init(|| fresh)
+            }
+        };
+        Ok(Kernel {
+            program: self.clone(),
+            compiled: compiled.clone(),
+        })
+    }
+}
+
+/// A kernel that is ready to launch.
+#[derive(Clone)]
+pub struct Kernel {
+    program: Program,
+    compiled: CompiledKernel,
+}
+
+impl Kernel {
+    /// Its interface and machine code.
+    pub fn code(&self) -> &isa::Kernel {
+        self.compiled.kernel()
+    }
+
+    /// The module that it is part of.
+    pub fn module(&self) -> &Arc<Module> {
+        self.program.module()
+    }
+
+    /// The local memory of a work-group, given the sizes of the local arguments.
+    pub fn local_bytes(&self, arguments: Vec<u32>) -> u64 {
+        self.compiled.local_bytes(arguments)
+    }
+
+    /// The largest work-group whose warps and registers fit on a compute unit.
+    pub fn max_group_size(&self) -> u32 {
+        self.program
+            .0
+            .description
+            .max_group_size(self.code().hardware_registers)
+    }
+
+    /// A work-group size that divides a global size, and is wide where it can be.
+    pub fn choose_group_size(&self, global_size: [u32; 3]) -> [u32; 3] {
+        let mut room = self.max_group_size().min(CHOSEN_GROUP_SIZE);
+        self.code().required_group_size.unwrap_or_else(|| {
+            global_size.map(|size| {
+                let side = (1..=room.min(size))
+                    .rfind(|&side| size.is_multiple_of(side))
+                    .unwrap_or(1);
+                room /= side;
+                side
+            })
+        })
+    }
+
+    /// Checks a launch against the kernel and the hardware.
+    pub(crate) fn prepare(
+        &self,
+        range: NdRange,
+        arguments: Vec<Argument>,
+    ) -> Result<Launch, Error> {
+        self.check_range(&range)?;
+        let local_size = |argument: &Argument| match argument {
+            Argument::Local(bytes) => Some(*bytes),
+            _ => None,
+        };
+        let needed = self.local_bytes(arguments.iter().filter_map(local_size).collect());
+        let most = self.program.0.description.max_local_bytes();
+        if needed > most.into() {
+            let name = &self.code().name;
+            return Err(Error::Resources(format!(
+                "a work-group of {name} needs {needed} bytes of local memory, and can have at most {most}"
+            )));
+        }
+        Ok(Launch::new(
+            &self.compiled,
+            range,
+            arguments,
+            self.program.0.checks,
+        )?)
+    }
+
+    fn check_range(&self, range: &NdRange) -> Result<(), Error> {
+        let NdRange {
+            offset,
+            global_size,
+            group_size,
+            dimensions,
+        } = *range;
+        let code = self.code();
+        let show = |sizes: [u32; 3]| {
+            let axes = sizes.iter().take(dimensions as usize).map(u32::to_string);
+            axes.collect::<Vec<_>>().join("x")
+        };
+        if (0..3).any(|axis| u64::from(offset[axis]) + u64::from(global_size[axis]) > 1 << 32) {
+            return Err(Error::Offset(format!(
+                "the ids of {} work-items from {} do not fit in 32 bits",
+                show(global_size),
+                show(offset)
+            )));
+        }
+        let divides = (0..3).all(|axis| global_size[axis].is_multiple_of(group_size[axis]));
+        let problem = match code.required_group_size {
+            Some(required) if required != group_size => {
+                format!("is not {required:?}, which {} requires", code.name)
+            }
+            _ if group_size.contains(&0) => "is empty".into(),
+            _ if range.group_items() > self.max_group_size().into() => {
+                format!(
+                    "is more than the {} work-items that {} can have on this GPU",
+                    self.max_group_size(),
+                    code.name
+                )
+            }
+            _ if !divides && !code.allows_partial_groups => {
+                format!("does not divide the global size {}", show(global_size))
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::GroupSize(format!(
+            "the work-group size {} {problem}",
+            show(group_size)
+        )))
+    }
+}

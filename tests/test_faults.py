@@ -1,0 +1,91 @@
+"""Kernels that go wrong get a message with the cause and the line, in both modes."""
+
+import re
+
+import pytest
+
+
+def launch(source, items=64, group=32, more=""):
+    """A program that launches `k` on a buffer of 64 ints, and prints how that ended."""
+    return f"""
+host = Host()
+try:
+    host.run({source!r}, {items}, {group}, ints(64), {more})
+    print("ended")
+except cl.Error as error:
+    print(cl.status_code.to_string(error.code))
+print(host.run("kernel void k(global int *v) {{ *v = 5; }}", 1, 1, ints(1)))
+"""
+
+
+def kernel(*lines, more=""):
+    """A kernel in which the first of `lines` is line 3."""
+    return "\n".join([f"kernel void k(global int *v{more}) {{", "int i = get_global_id(0);", *lines, "}"])
+
+
+def test_an_out_of_bounds_store_is_reported_once_and_the_program_goes_on(warploom, mode):
+    program = launch(kernel("v[i + 10] = i;"))
+    result = warploom.python(program, mode, "--quiet")
+    assert result.stdout == "ended\n[5]\n" and result.stderr.count("out-of-bounds store") == 1
+    for part in (":3:", "v[i + 10] = i;", "(54, 0, 0)", "`v`", "256", "10 times"):
+        assert part in result.stderr
+    warploom.python(program, mode, "--quiet", "--check", status=1)
+
+
+def test_a_kernel_cannot_reach_the_hosts_memory(warploom, mode):
+    program = """
+        secret = np.int32([7])
+        source = "kernel void k(global int *v, ulong at) { global int *p = (global int *)at; *v = *p; *p = 9; }"
+        print(Host().run(source, 1, 1, np.int32([1]), np.uint64(secret.ctypes.data)), secret)
+    """
+    result = warploom.python(program, mode, "--quiet")
+    assert result.stdout == "[0] [7]\n" and "out-of-bounds load" in result.stderr
+
+
+HANGS = {
+    "flag": (launch(kernel("while (!((volatile global int *)v)[0]) {}")), r":3: .* polling memory"),
+    "barrier": (
+        launch(kernel("if (i == 0) while (atomic_or(v, 0) == 0) {}", "barrier(CLK_GLOBAL_MEM_FENCE);", "v[i] = 1;")),
+        r"(?s):3: warp 0 of work-group \(0, 0, 0\) is polling memory.*:4: .* barrier",
+    ),
+    "full_pipe": (
+        launch(kernel("while (write_pipe(p, &i)) {}", more=", write_only pipe int p"), more="host.pipe(8)"),
+        r":3: .* pipe that nothing drains",
+    ),
+    "empty_pipe": (
+        launch(kernel("while (read_pipe(p, v + i)) {}", more=", read_only pipe int p"), more="host.pipe(8)"),
+        r":3: .* pipe that nothing fills",
+    ),
+    "not_resident": (
+        launch(kernel("atomic_inc(v);", "while (atomic_or(v, 0) < get_global_size(0)) {}"), items=400, group=4),
+        r"(?s):4: .* of the 100 work-groups cannot start",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HANGS)
+def test_a_hung_launch_fails_and_says_who_waits_for_what(warploom, mode, name):
+    program, message = HANGS[name]
+    result = warploom.python(program, mode, "--quiet", "--gpu=tiny")
+    assert result.stdout == "OUT_OF_RESOURCES\n[5]\n"
+    assert "deadlock" in result.stderr and re.search(message, result.stderr), result.stderr
+
+
+def test_the_cycle_limit_ends_a_loop_that_keeps_changing(warploom, mode):
+    program = launch(kernel("for (ulong n = 1; n; n++) v[i] ^= n >> 3;"))
+    result = warploom.python(program, mode, "--quiet", "--max-cycles=100000")
+    assert result.stdout == "OUT_OF_RESOURCES\n[5]\n" and "100000 cycles" in result.stderr
+
+
+def test_another_thread_can_release_a_spinning_kernel(warploom, mode):
+    program = """
+        import threading
+        host = Host()
+        flag = host.buffer(ints(1))
+        wait = host.kernel("kernel void k(volatile global int *flag) { while (*flag == 0) {} *flag += 1; }")
+        threading.Timer(0.2, cl.enqueue_copy, (host.new_queue(), flag, np.int32([41]))).start()
+        wait(host.queue, (1,), None, flag)
+        print(host.read(flag))
+    """
+    result = warploom.python(program, mode, "--quiet", "--check")
+    assert (result.stdout, result.stderr) == ("[42]\n", "")
