@@ -15,6 +15,9 @@ ROOT = TESTS.parent
 TIMEOUT_SECONDS = 300
 PRELUDE = "import os, sys, numpy as np, pyopencl as cl\nfrom host import *\n"
 
+# Otherwise PyOpenCL would reload binaries from earlier runs instead of building.
+os.environ["PYOPENCL_NO_CACHE"] = "1"
+
 
 @cache
 def find_binary():
@@ -34,7 +37,7 @@ class Warploom:
         self.binary, self.folder = find_binary(), folder
         kept = ("WARPLOOM_BINARY", "WARPLOOM_CLANG")
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("WARPLOOM_") or k in kept}
-        self.env |= {"PYTHONPATH": str(TESTS), "PYOPENCL_NO_CACHE": "1", "WARPLOOM_BINARY": str(self.binary)}
+        self.env |= {"PYTHONPATH": str(TESTS), "WARPLOOM_BINARY": str(self.binary)}
 
     def start(self, *args, env=None, **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options

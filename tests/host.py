@@ -12,7 +12,7 @@ Sizes = int | tuple[int, ...] | None
 EXTRA_OPTIONS = os.environ.get("TEST_BUILD_OPTIONS", "")
 
 
-def axes(sizes: Sizes) -> tuple[int, ...] | None:
+def axes(sizes: Sizes) -> Any:
     return (sizes,) if isinstance(sizes, int) else sizes
 
 
@@ -24,12 +24,12 @@ class Host:
         self.context = cl.Context([self.device])
         self.queue = self.new_queue()
 
-    def new_queue(self, properties: int = 0) -> cl.CommandQueue:
+    def new_queue(self, properties: Any = 0) -> cl.CommandQueue:
         properties |= cl.command_queue_properties.PROFILING_ENABLE
         return cl.CommandQueue(self.context, properties=properties)
 
     def build(self, source: str, options: str = "-cl-std=CL3.0") -> cl.Program:
-        return cl.Program(self.context, source).build(f"{options} {EXTRA_OPTIONS}", cache_dir=False)
+        return cl.Program(self.context, source).build(f"{options} {EXTRA_OPTIONS}")
 
     def kernel(self, source: str, options: str = "-cl-std=CL3.0") -> cl.Kernel:
         """The kernel `k` of a source."""

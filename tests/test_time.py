@@ -47,10 +47,15 @@ STREAM = """
 host = Host()
 program = host.build('''
 kernel void produce(write_only pipe int p) { int i = get_global_id(0); while (write_pipe(p, &i)) {} }
-kernel void consume(read_only pipe int p, global int *sum) { int x; while (read_pipe(p, &x)) {} atomic_add(sum, x); }''')
+kernel void consume(read_only pipe int p, global int *sum) {
+    int x;
+    while (read_pipe(p, &x)) {}
+    atomic_add(sum, x);
+}''')
+produce, consume = program.all_kernels()
 def stream(depth):
     pipe, total, other = host.pipe(depth), host.buffer(ints(1)), host.new_queue()
-    events = program.all_kernels()[0](host.queue, (256,), (32,), pipe), program.all_kernels()[1](other, (256,), (32,), pipe, total)
+    events = produce(host.queue, (256,), (32,), pipe), consume(other, (256,), (32,), pipe, total)
     time = max(map(nanoseconds, events))
     assert host.read(total) == [sum(range(256))]
     return time

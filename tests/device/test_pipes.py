@@ -59,7 +59,9 @@ def test_a_pipe_knows_its_fill_and_refuses_too_large_a_reservation(host, run):
     pipe = host.pipe(9)
     run(WRITER, 4, 4, ints(4), pipe)
     source = """kernel void k(global int *v, read_only pipe int p) {
-        v[0] = get_pipe_num_packets(p); v[1] = get_pipe_max_packets(p); v[2] = is_valid_reserve_id(reserve_read_pipe(p, 5));
+        v[0] = get_pipe_num_packets(p);
+        v[1] = get_pipe_max_packets(p);
+        v[2] = is_valid_reserve_id(reserve_read_pipe(p, 5));
     }"""
     assert run(source, 1, 1, ints(3), pipe) == [4, 9, 0]
 

@@ -36,7 +36,9 @@ def test_ids_and_sizes(run, items, group, offset):
 
 
 def test_an_axis_that_is_not_a_constant(run):
-    source = "kernel void k(global int *v) { for (int d = 0; d < v[4]; d++) v[d] = get_global_offset(d) + get_local_size(d); }"
+    source = """kernel void k(global int *v) {
+        for (int d = 0; d < v[4]; d++) v[d] = get_global_offset(d) + get_local_size(d);
+    }"""
     assert run(source, (1, 1), (1, 1), np.int32([0, 0, 0, 0, 4]), offset=(10, 20)) == [11, 21, 1, 1, 4]
 
 
