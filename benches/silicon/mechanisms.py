@@ -1,9 +1,10 @@
-"""Micro cases for the paths to memory, for start-up, and for control flow."""
+"""Micro cases for the paths to memory, start-up, control flow, mixed instructions and a warm L2."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
-from case import Argument, Case, bits, zeros
+from case import Argument, Arguments, Case, below, bits, floats, fresh, zeros
 from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy import uint32 as u32
@@ -23,6 +24,21 @@ SHAPES = {
     "pairs": ("uint2", 8, 32, 256),
     "broadcast": ("uint", 4, 1, 0),
 }
+
+LOCAL_UPDATES = {
+    "increment_four": "atomic_inc(slots+(id&3))",
+    "ticket_four": "sum+=atomic_inc(slots+(id&3))",
+    "ticket_one": "sum+=atomic_inc(slots)",
+    "add_one": "atomic_add(slots,id)",
+    "max_one": "atomic_max(slots,id+sum++)",
+}
+GLOBAL_UPDATES = {
+    "ticket": "sum=atomic_inc(slots)",
+    "add": "atomic_add(slots,id)",
+    "max": "atomic_max(slots,id)",
+    "claim": "sum=atomic_cmpxchg(slots,0,1)",
+}
+SCATTERED_UPDATES = {"tickets": "sum=atomic_inc(slots+id)", "claims": "sum=atomic_cmpxchg(slots+id,0,1)"}
 
 
 def pattern(name: str, access: str, shape: str, groups: int, window: int, rounds: int) -> Case:
@@ -84,3 +100,70 @@ def startup() -> Iterator[Case]:
         yield case(f"diverge/takers_{takers}", "branches", 1, 32, u32(takers), i32(1), i32(1024))
     for stride in (2, 32):
         yield case(f"local/atomic_stride_{stride}", "local_atomic_banks", 1, K, u32(stride), i32(256))
+
+
+def mixed() -> Iterator[Case]:
+    def case(name: str, kernel: str, items: int, group: int, args: Arguments, **macros: object) -> Case:
+        macros = {"WIDE": 0, "BARRIER": 0, "STEPS": 4, "ATOMIC": "atomic_add", "SPACE": "global", "UPDATE": "", **macros}
+        options = " ".join(f"-D{macro}={value}" for macro, value in macros.items())
+        return Case(f"micro/{name}", "mixed.cl", kernel, (items,), (group,), args, options)
+
+    for wide, barrier in ((0, 0), (4, 0), (4, 1)):
+        yield case(f"local/feed_{wide}_wide{'_barrier' * barrier}", "local_feed", UNITS * 2 * K, 256,
+                   lambda: [zeros(UNITS * 2 * K), i32(16)], WIDE=wide, BARRIER=barrier)
+    for steps, size in ((1024, 128), (4096, 128), (4096, 512), (12288, 128)):
+        yield case(f"code/loop_{steps}_{size}", "long_loop", size, size,
+                   fresh(zeros(size), f32(0.5), i32(96 * K // steps)), STEPS=steps)
+    for name, atomic in (("add", "atomic_add"), ("max", "atomic_max"), ("swap", "atomic_xchg")):
+        for size in (32, K):
+            yield case(f"local/atomic_{name}_chain_{size}", "local_atomic_chain", size, size,
+                       fresh(zeros(size, u32), i32(512)), ATOMIC=atomic)
+    yield case("global/atomic_chains", "global_atomic_chain", UNITS * 2 * K, 256,
+               lambda: [zeros(UNITS * 2 * K, u32), i32(32)])
+    for mask in (0, 1023):
+        yield case(f"global/count_{mask + 1}_addresses", "count_up", M, 256, fresh(zeros(K, u32), u32(mask)))
+    yield case("global/copy_bytes", "copy_bytes", 2 * M, 256, lambda: [zeros(16 * M, np.uint8), bits(4 * M)])
+    yield case("global/store_then_load", "store_then_load", 32, 32, fresh(zeros(32, u32), u32(0), i32(512)))
+    for kib in (4096, 65536):
+        yield case(f"global/scatter_{kib}k", "scatter", M, 256, partial(scattered, kib * 256))
+    for kib in (1, 32):
+        links = (np.arange(kib * 256, dtype=u32) + u32(16)) % u32(kib * 256)
+        yield case(f"constant/chase_{kib}k", "constant_chase", 32, 32, fresh(zeros(32, u32), links, i32(4096)))
+    for space, sizes in (("constant", (1, 4, 16, 64)), ("global", (1, 16))):
+        for kib in sizes:
+            yield case(f"{space}/look_up_{kib}k", "look_up", K, K,
+                       fresh(zeros(K, u32), bits(kib * 256), u32(kib * 256 - 1), i32(64)), SPACE=space)
+    for name, update in LOCAL_UPDATES.items():
+        yield case(f"local/update_{name}", "local_updates", K, K, fresh(zeros(K, u32), i32(256)), UPDATE=update)
+    for name, update in GLOBAL_UPDATES.items():
+        yield case(f"global/update_{name}", "global_updates", 256 * K, 256, fresh(zeros(8, u32)), UPDATE=update)
+    for name, update in SCATTERED_UPDATES.items():
+        yield case(f"global/scattered_{name}", "scattered_updates", M, 256, partial(scattered, M), UPDATE=update)
+
+
+def scattered(words: int) -> list[Argument]:
+    return [zeros(words, u32), below(M, words)]
+
+
+def warm() -> Iterator[Case]:
+    """The second of two equal launches, on more and more data."""
+
+    def add(n: int) -> list[Argument]:
+        return [zeros(n), floats(n), floats(n, 1), i32(n)]
+
+    def copy(words: int) -> list[Argument]:
+        return [zeros(words, u32), bits(words), u32(1), u32(1)]
+
+    def gather(words: int) -> list[Argument]:
+        return [zeros(M, u32), bits(words), below(M, words, 1)]
+
+    for mib in (3, 12, 48):
+        n = mib * M // 12
+        yield Case(f"micro/warm/add_{mib}m", "dense.cl", "add", (n,), (256,), partial(add, n), warm=True)
+    for mib in (16, 32, 64):
+        n = mib * M // 8
+        yield Case(f"micro/warm/copy_{mib}m", "global.cl", "copy", (n // 4,), (256,), partial(copy, n), "-DT=uint4",
+                   warm=True)
+    for mib in (8, 32):
+        yield Case(f"micro/warm/gather_{mib}m", "global.cl", "gather", (M,), (256,), partial(gather, mib * M // 4),
+                   "-DT=uint", warm=True)
