@@ -28,7 +28,8 @@ pub struct Watch {
     pub detail: Detail,
     /// The compute units whose warps are watched; all of them if absent.
     pub units: Option<Vec<u32>>,
-    /// Only events that overlap these cycles, counted from the launch's start.
+    /// Only events that overlap these cycles, counted from the launch's start, and the starts
+    /// of the work-groups and warps that they belong to.
     pub cycles: Option<Range<Cycle>>,
     /// About how many cycles lie between two samples; none are taken if absent. Samples fall on
     /// the ends of windows.

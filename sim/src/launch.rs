@@ -42,7 +42,16 @@ impl Launch {
                 .is_none_or(|it| it.contains(&unit))
     }
 
-    /// Appends an event, if the launch is watched in this much detail during any of its cycles.
+    /// Whether the launch is watched in this much detail during any of these cycles.
+    pub fn watches(&self, detail: Detail, cycles: &Range<Cycle>) -> bool {
+        let watched = self.watch.cycles.clone().unwrap_or(0..NEVER);
+        let (first, last) = (cycles.start, cycles.end.saturating_sub(1).max(cycles.start));
+        self.detail.load() >= detail
+            && last - self.start >= watched.start
+            && first - self.start < watched.end
+    }
+
+    /// Appends an event, if it is watched.
     pub fn tell(
         &self,
         events: &mut Vec<Event>,
@@ -50,12 +59,7 @@ impl Launch {
         cycles: Range<Cycle>,
         kind: EventKind,
     ) {
-        let watched = self.watch.cycles.clone().unwrap_or(0..NEVER);
-        let (first, last) = (cycles.start, cycles.end.saturating_sub(1).max(cycles.start));
-        if self.detail.load() >= detail
-            && last - self.start >= watched.start
-            && first - self.start < watched.end
-        {
+        if self.watches(detail, &cycles) {
             events.push(Event {
                 launch: self.id,
                 cycles,

@@ -102,6 +102,9 @@ tables! {
         /// Instructions of a sub-core that can wait for the load-store pipeline: this many local
         /// and this many global ones.
         memory_queue: u32 = 8, "instructions", 1..=1024;
+        /// Whether the lanes of an atomic are combined first where their address is known to be
+        /// the same, at the cost of `instructions.merge_atomic`. Exchanges never are.
+        merges_atomics: bool = false;
         /// What each further pass through local memory or the L1 adds to a load's latency.
         pass_latency: u32 = 1, "cycles", 1..=100;
     }
@@ -163,6 +166,8 @@ tables! {
         paired_loads: bool = false;
         /// Time for each lane of an atomic on its busiest bank.
         atomic_interval: u32 = 2, "cycles", 1..=1000;
+        /// Whether lanes that add one to the same word, and need no result, count as one.
+        merges_increments: bool = false;
     }
 
     /// The queues behind OpenCL pipes.

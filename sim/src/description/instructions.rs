@@ -48,6 +48,8 @@ tables! {
         convert: Cost = Cost::one(Special);
         /// The smaller or larger of two doubles.
         min_max_f64: Cost = Cost::one(Fp64);
+        /// Combining the lanes of an atomic, under `compute_unit.merges_atomics`.
+        merge_atomic: Cost = Cost::of(&[(4, Integer)], 0);
         /// A reduction or scan over a warp.
         collective: Cost = Cost::of(&[(5, Memory), (5, Integer)], 150);
         /// Single-precision built-ins.

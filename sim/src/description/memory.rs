@@ -21,8 +21,8 @@ tables! {
         latency: u32 = 32, "cycles", 1..=10_000;
         /// What an image read takes longer than a load.
         image_latency: u32 = 60, "cycles", 0..=10_000;
-        /// Lines looked up in a cycle.
-        lookups: u32 = 1, "lines a cycle", 1..=64;
+        /// Lines that can share a pass.
+        lookups: u32 = 1, "lines", 1..=16;
         /// Data delivered in a pass. Words at the same place in different lines need a pass each.
         width: Bytes = 128, "bytes", 4..=128;
         /// The shortest time that a global access holds the load-store pipeline.
@@ -33,6 +33,9 @@ tables! {
     pub struct ConstantCache {
         /// Capacity.
         size: Bytes = 32 * KIB, "bytes", 256..=16 * MIB;
+        /// Whether `constant` arguments go through it, as program-scope constants do. If not, they
+        /// are read like global memory.
+        holds_arguments: bool = true;
         /// From issue to the use of a load that hits one word.
         latency: u32 = 24, "cycles", 1..=10_000;
         /// Time for each distinct word that a warp reads.
@@ -51,6 +54,14 @@ tables! {
         prefetched: Bytes = 32 * KIB, "bytes", 0..=16 * MIB;
         /// The wait for each further instruction, when a compute unit first runs it.
         interval: f64 = 0.0, "cycles", 0..=1000;
+        /// The longest loop that runs at full speed.
+        near_size: Bytes = 32 * KIB, "bytes", 0..=16 * MIB;
+        /// The least time between a warp's instructions in a longer loop.
+        near_miss_interval: u32 = 1, "cycles", 1..=1000;
+        /// The longest loop that a compute unit holds at all.
+        far_size: Bytes = 128 * KIB, "bytes", 0..=16 * MIB;
+        /// The least time between a warp's instructions in a loop longer than that.
+        far_miss_interval: u32 = 1, "cycles", 1..=1000;
     }
 
     /// Joins the compute units to the L2.

@@ -1,14 +1,16 @@
 //! Which operations each instruction takes.
 
 use warploom_isa::{
-    AluOp, Class, Conversion, Id, ImageOp, Inst, Kernel, MathFn, Op, Precision, Space, Type,
+    Access, AluOp, AtomicOp, Class, Conversion, Id, ImageOp, Inst, Kernel, MathFn, Op, Operand,
+    Origin, Precision, Space, Type,
 };
 
 use super::Action;
-use crate::description::{Cost, Instructions, Unit};
+use crate::description::{Cost, Hardware, Instructions, Unit};
 
 /// An instruction's own operations, without what it shares with others.
-pub(super) fn cost(inst: &Inst, kernel: &Kernel, costs: &Instructions) -> Cost {
+pub(super) fn cost(inst: &Inst, kernel: &Kernel, hardware: &Hardware) -> Cost {
+    let costs = &hardware.instructions;
     let cost = match inst.op {
         Op::Alu(op, ty) => alu(op, ty, costs),
         Op::Logic(_, ty) => bitwise(ty, costs),
@@ -19,8 +21,9 @@ pub(super) fn cost(inst: &Inst, kernel: &Kernel, costs: &Instructions) -> Cost {
         Op::Math(function, ty, precision) => math(function, ty, precision, costs),
         Op::Id(Id::Local(_) | Id::Group(_) | Id::Lane | Id::Warp) => return costs.position,
         Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => match access.space {
-            Space::Local | Space::Constant => Cost::one(Unit::Memory),
-            Space::Global | Space::Private | Space::Generic => Cost::one(Unit::Global),
+            Space::Local => Cost::one(Unit::Memory),
+            _ if uses_constant_cache(&access, hardware) => Cost::one(Unit::Memory),
+            _ => Cost::one(Unit::Global),
         },
         Op::Image(_) | Op::Pipe(..) | Op::Printf(_) => Cost::one(Unit::Global),
         Op::Shuffle(ty) => Cost::of(&[(ty.bits().div_ceil(32) as u16, Unit::Memory)], 0),
@@ -47,10 +50,24 @@ pub(super) fn cost(inst: &Inst, kernel: &Kernel, costs: &Instructions) -> Cost {
 }
 
 /// What the instruction's last step does.
-pub(super) fn action(op: &Op) -> Option<Action> {
-    Some(match op {
+pub(super) fn action(inst: &Inst, kernel: &Kernel, hardware: &Hardware) -> Option<Action> {
+    Some(match inst.op {
+        Op::Atomic(..) if is_merged_first(inst, kernel, hardware) => Action::MergedAtomic,
+        Op::Atomic(
+            AtomicOp::Add,
+            Access {
+                space: Space::Local,
+                ..
+            },
+        ) if hardware.local_memory.merges_increments
+            && inst.dsts.is_empty()
+            && inst.srcs[2] == Operand::Imm(1) =>
+        {
+            Action::MergedAtomic
+        }
         Op::Load(access) if access.volatile => Action::VolatileLoad,
         Op::Store(access) if access.volatile => Action::VolatileStore,
+        Op::Load(access) if uses_constant_cache(&access, hardware) => Action::ConstantLoad,
         Op::Load(_) => Action::Load,
         Op::Store(_) | Op::Image(ImageOp::Write(_)) => Action::Store,
         Op::Atomic(..) => Action::Atomic,
@@ -60,6 +77,23 @@ pub(super) fn action(op: &Op) -> Option<Action> {
         Op::Jump(_) | Op::Exit => Action::Jump,
         _ => return None,
     })
+}
+
+pub(super) fn uses_constant_cache(access: &Access, hardware: &Hardware) -> bool {
+    let is_program_scope = matches!(access.origin, Some(Origin::Data(_)));
+    access.space == Space::Constant && (is_program_scope || hardware.constant_cache.holds_arguments)
+}
+
+/// Whether the instruction is an atomic whose lanes are combined before it issues.
+pub(super) fn is_merged_first(inst: &Inst, kernel: &Kernel, hardware: &Hardware) -> bool {
+    let Op::Atomic(op, access) = inst.op else {
+        return false;
+    };
+    let mut address = inst.srcs[..2].iter().filter_map(|source| source.reg());
+    hardware.compute_unit.merges_atomics
+        && !matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange)
+        && access.element.is_integer()
+        && address.all(|reg| kernel.regs[reg].class == Class::Uniform)
 }
 
 /// Whether a multiply-add could stand in for the instruction's integer operations.

@@ -5,6 +5,7 @@
 
 mod cache;
 mod costs;
+mod loops;
 mod schedule;
 mod shared;
 mod slots;
@@ -29,6 +30,8 @@ pub(crate) struct Step {
     pub stall: u16,
     /// From issue to the result of arithmetic.
     pub latency: u16,
+    /// Whether that is for the step itself to be fetched, and not for a result.
+    pub stall_is_fetch: bool,
     pub unit: Unit,
     pub action: Action,
     /// Where later steps look for its result, if any needs to.
@@ -44,8 +47,12 @@ pub(crate) enum Action {
     Jump,
     Shuffle,
     Load,
+    /// A load that goes through the constant cache.
+    ConstantLoad,
     Store,
     Atomic,
+    /// An atomic whose lanes count as one where they have the same address.
+    MergedAtomic,
     VolatileLoad,
     VolatileStore,
     ImageRead,
@@ -58,7 +65,11 @@ impl Action {
     pub fn is_effect(self) -> bool {
         matches!(
             self,
-            Self::Atomic | Self::VolatileLoad | Self::VolatileStore | Self::Service
+            Self::Atomic
+                | Self::MergedAtomic
+                | Self::VolatileLoad
+                | Self::VolatileStore
+                | Self::Service
         )
     }
 }
@@ -76,6 +87,7 @@ impl Program {
     pub fn new(kernel: &Kernel, hardware: &Hardware) -> Self {
         let (mut steps, starts, dependences) = schedule::schedule(kernel, hardware);
         slots::assign(&mut steps, &dependences);
+        loops::slow_down_long_ones(&mut steps, &starts, kernel, hardware);
         let tracks_stores = kernel
             .insts
             .values()

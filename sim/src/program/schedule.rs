@@ -70,7 +70,7 @@ pub(super) fn schedule(kernel: &Kernel, hardware: &Hardware) -> (Vec<Step>, Vec<
         unit_free_at: [0; Unit::COUNT],
         integer_surplus: 0,
     };
-    let mut shared = SharedWork::new(kernel, &hardware.instructions);
+    let mut shared = SharedWork::new(kernel, hardware);
     let joins = joins(kernel);
     let mut starts = Vec::with_capacity(kernel.insts.len() + 1);
     for block in kernel.blocks.keys() {
@@ -117,8 +117,7 @@ impl Scheduler<'_> {
             .kernel
             .block_insts(block)
             .filter(|(_, inst)| !costs::suits_multiplier(inst));
-        let costs =
-            fixed.map(|(_, inst)| costs::cost(inst, self.kernel, &self.hardware.instructions));
+        let costs = fixed.map(|(_, inst)| costs::cost(inst, self.kernel, self.hardware));
         let surplus = |cost: Cost| {
             i64::from(cost.count(Unit::Integer)) - i64::from(cost.count(Unit::Multiply))
         };
@@ -151,9 +150,12 @@ impl Scheduler<'_> {
             needs.ready = needs.ready.max(self.value(predicate).decides);
         }
 
+        if costs::is_merged_first(inst, self.kernel, self.hardware) {
+            needs = self.issue(id, self.hardware.instructions.merge_atomic, false, needs);
+        }
         let cost = match inst.op {
             Op::Jump(target) if target.index() == self.block.index() + 1 => Cost::FREE,
-            _ => costs::cost(inst, self.kernel, &self.hardware.instructions),
+            _ => costs::cost(inst, self.kernel, self.hardware),
         };
         let mut result = self.issue(id, cost, costs::suits_multiplier(inst), needs);
         if let Some(last) = self
@@ -162,7 +164,7 @@ impl Scheduler<'_> {
             .checked_sub(1)
             .filter(|_| cost != Cost::FREE)
         {
-            if let Some(action) = costs::action(&inst.op) {
+            if let Some(action) = costs::action(inst, self.kernel, self.hardware) {
                 self.steps[last].action = action;
                 result = Value {
                     producers: [last][..].into(),
@@ -235,6 +237,7 @@ impl Scheduler<'_> {
                 inst,
                 waits: 0,
                 stall,
+                stall_is_fetch: false,
                 latency,
                 unit,
                 action,

@@ -8,7 +8,8 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use warploom_isa::{AluOp, BlockId, Class, Inst, Kernel, Op, Reg, Space};
 
-use crate::description::{Cost, Instructions};
+use super::{costs, loops};
+use crate::description::{Cost, Hardware};
 
 /// Operations to issue before an instruction.
 pub(super) struct Prelude {
@@ -29,7 +30,7 @@ struct Value {
 
 pub(super) struct SharedWork<'a> {
     kernel: &'a Kernel,
-    costs: &'a Instructions,
+    hardware: &'a Hardware,
     /// The block of each write, in rising order.
     written_in: SecondaryMap<Reg, Vec<BlockId>>,
     innermost_loop: SecondaryMap<BlockId, Option<RangeInclusive<BlockId>>>,
@@ -38,7 +39,7 @@ pub(super) struct SharedWork<'a> {
 }
 
 impl<'a> SharedWork<'a> {
-    pub fn new(kernel: &'a Kernel, costs: &'a Instructions) -> Self {
+    pub fn new(kernel: &'a Kernel, hardware: &'a Hardware) -> Self {
         let mut written_in = SecondaryMap::<Reg, Vec<BlockId>>::new();
         for block in kernel.blocks.keys() {
             for &reg in kernel.block_insts(block).flat_map(|(_, inst)| &inst.dsts) {
@@ -47,9 +48,9 @@ impl<'a> SharedWork<'a> {
         }
         Self {
             kernel,
-            costs,
+            hardware,
             written_in,
-            innermost_loop: innermost_loops(kernel),
+            innermost_loop: loops::innermost(kernel),
             writes_so_far: SecondaryMap::new(),
             computed: HashSet::new(),
         }
@@ -72,7 +73,7 @@ impl<'a> SharedWork<'a> {
         {
             return Some((
                 Prelude {
-                    cost: self.costs.divisor,
+                    cost: self.hardware.instructions.divisor,
                     sources: [second][..].into(),
                 },
                 0,
@@ -83,11 +84,17 @@ impl<'a> SharedWork<'a> {
         let per_lane = sources
             .iter()
             .filter(|&&reg| self.kernel.regs[reg].class == Class::Lane);
-        let cost = match access.space {
-            Space::Global | Space::Generic => self.costs.global_address,
-            // The access itself adds a per-lane and a uniform register.
-            _ if access.scale == 1 && per_lane.count() < 2 => return None,
-            _ => self.costs.local_address,
+        let is_short = matches!(access.space, Space::Local | Space::Private)
+            || costs::uses_constant_cache(access, self.hardware);
+        // The access itself adds a per-lane and a uniform register to a short address.
+        if is_short && access.scale == 1 && per_lane.count() < 2 {
+            return None;
+        }
+        let costs = &self.hardware.instructions;
+        let cost = if is_short {
+            costs.local_address
+        } else {
+            costs.global_address
         };
         Some((Prelude { cost, sources }, access.scale))
     }
@@ -114,25 +121,4 @@ impl<'a> SharedWork<'a> {
                 block: varies.then_some(block),
             })
     }
-}
-
-/// A loop is the blocks from the target of a backward branch to the last such branch.
-fn innermost_loops(kernel: &Kernel) -> SecondaryMap<BlockId, Option<RangeInclusive<BlockId>>> {
-    let mut last_latch = SecondaryMap::<BlockId, Option<BlockId>>::new();
-    for block in kernel.blocks.keys() {
-        for header in kernel
-            .successors(block)
-            .filter(|&successor| successor <= block)
-        {
-            last_latch[header] = Some(block);
-        }
-    }
-    let mut innermost = SecondaryMap::new();
-    let mut open: Vec<RangeInclusive<BlockId>> = Vec::new();
-    for block in kernel.blocks.keys() {
-        while open.pop_if(|blocks| *blocks.end() < block).is_some() {}
-        open.extend(last_latch[block].map(|latch| block..=latch));
-        innermost[block] = open.last().cloned();
-    }
-    innermost
 }

@@ -124,6 +124,21 @@ impl Banks {
     }
 }
 
+impl Hardware {
+    /// The bank that holds an address of local memory.
+    pub fn bank_of(&self, address: u64) -> u32 {
+        let LocalMemory {
+            banks,
+            bank_width,
+            mapping,
+            ..
+        } = self.local_memory;
+        let banks = Divisor::new(banks);
+        let (row, column) = banks.split((address / bank_width) as u32);
+        mapping.bank(Word { row, column, banks })
+    }
+}
+
 /// Whether every lane has the address of its neighbour, or every lane that of the lane two away.
 fn read_in_pairs(addresses: &[u32; MAX_WARP_SIZE], lanes: LaneMask) -> bool {
     [1, 2].into_iter().any(|distance| {

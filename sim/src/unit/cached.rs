@@ -36,7 +36,9 @@ impl ComputeUnit {
             desk.progress |= effect.serve(record.lanes).changed;
         }
         let action = match access.action {
-            Action::VolatileLoad | Action::Atomic if is_private => Action::Load,
+            Action::VolatileLoad | Action::Atomic | Action::MergedAtomic if is_private => {
+                Action::Load
+            }
             Action::VolatileStore if is_private => Action::Store,
             action => action,
         };
@@ -110,9 +112,6 @@ impl ComputeUnit {
             .max(access.started + more + Cycle::from(latency));
         access.reason = Reason::ConstantMemory;
         access.detail.level = access.detail.level.max(Level::ConstantCache);
-        if let Some(effect) = &access.effect {
-            effect.serve(record.lanes);
-        }
 
         let whole_line = pipeline.geometry.touched(pipeline.geometry.all_words());
         let (mut sectors, mut hits) = (0, 0);
@@ -192,6 +191,10 @@ impl ComputeUnit {
         let kind = match access.action {
             Action::VolatileLoad => RequestKind::Read,
             Action::VolatileStore => RequestKind::Write,
+            Action::MergedAtomic => RequestKind::Atomic {
+                repeats: 0,
+                returns_data: result.is_some(),
+            },
             _ => {
                 let addresses =
                     touch.words.count_ones() / u32::from(record.bytes).div_ceil(4).max(1);
@@ -306,8 +309,8 @@ impl ComputeUnit {
         let counters = &mut tally.counters;
         let (executions, all_sectors) = match (record.space, access.action) {
             (Space::Private, _) => return counters.private_accesses += 1,
-            (Space::Constant, _) => return counters.constant_loads += 1,
-            (_, Action::Atomic) => (
+            (_, Action::ConstantLoad) => return counters.constant_loads += 1,
+            (_, Action::Atomic | Action::MergedAtomic) => (
                 &mut counters.global_atomics,
                 &mut counters.global_atomic_sectors,
             ),

@@ -3,6 +3,7 @@
 use warploom_isa::{AccessRecord, LaneMask, Pattern, Records};
 
 use crate::description::Hardware;
+use crate::divisor::Divisor;
 use crate::memory::{LineNumber, Words};
 
 /// Private memory lies above global memory.
@@ -25,8 +26,8 @@ pub(super) struct Coalescer {
     seen: [u64; 4],
     line_shift: u32,
     warp_size: u64,
-    l1_words: u32,
-    l1_lookups: u32,
+    l1_words: Divisor,
+    l1_lookups: usize,
 }
 
 impl Coalescer {
@@ -36,8 +37,8 @@ impl Coalescer {
             seen: [0; 4],
             line_shift: hardware.l2.line.ilog2(),
             warp_size: hardware.warp_size.into(),
-            l1_words: hardware.l1.width as u32 / 4,
-            l1_lookups: hardware.l1.lookups,
+            l1_words: Divisor::new(hardware.l1.width as u32 / 4),
+            l1_lookups: hardware.l1.lookups as usize,
         }
     }
 
@@ -79,34 +80,17 @@ impl Coalescer {
         }
     }
 
-    /// The passes that the latest access takes through the L1: for its tags, its banks or its width.
+    /// The passes that the latest access takes through the L1, which looks up a few lines at a time.
     #[inline]
     pub fn passes(&self) -> u32 {
-        if let [only] = self.touches[..] {
-            return if only.words.count_ones() <= self.l1_words {
-                1
-            } else {
-                only.words.count_ones().div_ceil(self.l1_words)
-            };
-        }
-        // Counts the lines that use each bank, in binary, with a bit of each plane for a bank.
-        let (mut planes, mut words) = ([0; 9], 0);
-        for touch in &self.touches {
-            words += touch.words.count_ones();
-            let mut carry = touch.words;
-            for plane in &mut planes {
-                (*plane, carry) = (*plane ^ carry, *plane & carry);
-            }
-        }
-        let (mut busiest, mut deepest) = (Words::MAX, 0);
-        for plane in planes.into_iter().rev() {
-            let any = busiest & plane != 0;
-            deepest = deepest * 2 + u32::from(any);
-            busiest &= if any { plane } else { Words::MAX };
-        }
-        deepest
-            .max(words.div_ceil(self.l1_words))
-            .max((self.touches.len() as u32).div_ceil(self.l1_lookups))
+        let passes = |touches: &[Touch]| {
+            let words = touches
+                .iter()
+                .map(|touch| touch.words.count_ones())
+                .sum::<u32>();
+            deepest_bank(touches).max(self.l1_words.split(words + self.l1_words.get() - 1).0)
+        };
+        self.touches.chunks(self.l1_lookups).map(passes).sum()
     }
 
     /// Adds consecutive lanes that move consecutive bytes.
@@ -166,4 +150,27 @@ impl Coalescer {
             lanes,
         }
     }
+}
+
+/// The most lines that need the same word of theirs.
+#[inline]
+fn deepest_bank(touches: &[Touch]) -> u32 {
+    if touches.len() == 1 {
+        return 1;
+    }
+    // Counts in binary for all banks at once: each plane holds one digit of every count.
+    let mut planes = [0; 5];
+    for touch in touches {
+        let mut carry = touch.words;
+        for plane in &mut planes {
+            (*plane, carry) = (*plane ^ carry, *plane & carry);
+        }
+    }
+    let (mut busiest, mut deepest) = (Words::MAX, 0);
+    for plane in planes.into_iter().rev() {
+        let any = busiest & plane != 0;
+        deepest = deepest * 2 + u32::from(any);
+        busiest &= if any { plane } else { Words::MAX };
+    }
+    deepest
 }

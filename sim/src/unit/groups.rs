@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use warploom_isa::{InstId, Op, PipeOp, Stop, WorkGroup};
 
 use super::ComputeUnit;
@@ -17,7 +18,9 @@ pub(super) struct Group {
     pub launch: Arc<Launch>,
     pub work: Box<dyn WorkGroup>,
     pub place: GroupPlace,
-    start: Cycle,
+    pub start: Cycle,
+    /// Whether its start has been told.
+    pub is_announced: bool,
     last_exit: Cycle,
     /// Its warps that have not exited.
     live: Vec<WarpIndex>,
@@ -66,12 +69,7 @@ impl ComputeUnit {
             slot: slot as u32,
             warps,
         };
-        launch.tell(
-            &mut self.watcher.events,
-            Detail::Groups,
-            cycle..cycle,
-            EventKind::GroupStarted(place),
-        );
+
         let live: Vec<_> = (0..warps)
             .map(|number| self.start_warp(&launch, place, number, cycle))
             .collect();
@@ -82,12 +80,16 @@ impl ComputeUnit {
             work,
             place,
             start: cycle,
+            is_announced: false,
             last_exit: cycle,
             live,
             waiting,
             first_arrival: 0,
             counted_at: 0,
         });
+        if let Some(group) = &mut self.groups[slot] {
+            self.watcher.announce(group, &(cycle..cycle));
+        }
         to_start
             .into_iter()
             .for_each(|warp| self.proceed(warp, desk));
@@ -147,24 +149,6 @@ impl ComputeUnit {
         let warp = &mut self.warps[usize::from(index)];
         (warp.sub_core, warp.rank, warp.is_watched) =
             (sub_core as u8, rank, launch.watches_warps_of(self.index));
-        if warp.is_watched {
-            let warp = WarpId {
-                unit: self.index,
-                group: place.group,
-                warp: number,
-            };
-            let started = EventKind::WarpStarted {
-                warp,
-                sub_core: sub_core as u32,
-                slot: place.slot,
-            };
-            launch.tell(
-                &mut self.watcher.events,
-                Detail::Warps,
-                cycle..cycle,
-                started,
-            );
-        }
         index
     }
 
@@ -208,17 +192,19 @@ impl ComputeUnit {
         group.counted_at = group.counted_at.max(warp.charged_until.saturating_sub(1));
         match self.groups[usize::from(slot)].take_if(|group| group.live.is_empty()) {
             None => self.release_if_complete(slot, desk),
-            Some(Group {
-                launch,
-                place,
-                start,
-                last_exit,
-                ..
-            }) => {
+            Some(mut group) => {
+                let life = group.start..group.last_exit;
+                self.watcher.announce(&mut group, &life);
+                let Group {
+                    launch,
+                    place,
+                    last_exit,
+                    ..
+                } = group;
                 launch.tell(
                     &mut self.watcher.events,
                     Detail::Groups,
-                    start..last_exit,
+                    life,
                     EventKind::GroupEnded(place),
                 );
                 desk.group_ends.push(GroupEnd {
@@ -242,25 +228,17 @@ impl ComputeUnit {
             return;
         };
         let release = group.counted_at + Cycle::from(self.hardware.compute_unit.barrier_latency);
-        let last = &self.warps[usize::from(last)];
-        if last.is_watched {
-            let warp = WarpId {
-                unit: self.index,
-                group: group.place.group,
-                warp: last.number,
-            };
-            let barrier = EventKind::Barrier {
-                last: warp,
-                inst: last.step.inst,
-            };
-            group.launch.tell(
-                &mut self.watcher.events,
-                Detail::Warps,
-                group.first_arrival..release,
-                barrier,
-            );
+        let cycles = group.first_arrival..release;
+        let waiting: SmallVec<[WarpIndex; 32]> = group.waiting.drain(..).collect();
+        let Warp {
+            is_watched, step, ..
+        } = self.warps[usize::from(last)];
+        if is_watched {
+            self.tell(last, Detail::Warps, cycles, |last| EventKind::Barrier {
+                last,
+                inst: step.inst,
+            });
         }
-        let waiting: smallvec::SmallVec<[WarpIndex; 32]> = group.waiting.drain(..).collect();
         for index in waiting {
             let warp = &mut self.warps[usize::from(index)];
             let barrier = warp.step.inst;

@@ -64,7 +64,12 @@ impl ComputeUnit {
         let step = warp.program.steps[warp.position as usize];
         warp.step = step;
         let unstalled = warp.issued_until + Cycle::from(step.stall);
-        self.charge(index, unstalled, Reason::Dependency, step.inst, desk);
+        let reason = if step.stall_is_fetch {
+            Reason::InstructionFetch
+        } else {
+            Reason::Dependency
+        };
+        self.charge(index, unstalled, reason, step.inst, desk);
         if step.waits == 0 || self.await_slots(index, step.waits, desk) {
             let warp = &self.warps[usize::from(index)];
             self.sub_cores[usize::from(warp.sub_core)].wake(

@@ -166,7 +166,9 @@ impl ComputeUnit {
             match record.space {
                 Space::Local => self.access_local(access, &record, desk),
                 _ if record.lanes.is_empty() => {}
-                Space::Constant => self.access_constant(access, &record, desk),
+                _ if access.action == Action::ConstantLoad => {
+                    self.access_constant(access, &record, desk)
+                }
                 _ => self.access_global(access, &record, desk),
             }
             if !record.continued {
@@ -196,7 +198,7 @@ impl ComputeUnit {
         let tally = &mut desk.tallies[usize::from(warp.launch)];
         let counters = &mut tally.counters;
         let (executions, all_passes, cycles) = match access.action {
-            Action::Atomic => (
+            Action::Atomic | Action::MergedAtomic => (
                 &mut counters.local_atomics,
                 &mut counters.local_atomic_passes,
                 passes.actual * design.atomic_interval,

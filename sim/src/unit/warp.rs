@@ -68,6 +68,8 @@ pub(super) struct Warp {
     pub span: Span,
     /// When its last access entered the load-store pipeline.
     pub last_access: Cycle,
+    /// When it started, until that has been told.
+    pub untold_start: Option<Cycle>,
     /// Its number in its work-group.
     pub number: u32,
     /// The last effect with a result that it issued.
@@ -92,6 +94,7 @@ impl Warp {
                 inst,
                 waits: 0,
                 stall: 0,
+                stall_is_fetch: false,
                 latency: 0,
                 unit: Unit::Control,
                 action: Action::Compute,
@@ -120,6 +123,7 @@ impl Warp {
                 lanes: LaneMask::NONE,
             },
             last_access: 0,
+            untold_start: Some(cycle),
             number,
             last_poll: None,
             spins: [None; 2],

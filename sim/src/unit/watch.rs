@@ -6,6 +6,7 @@ use std::sync::Arc;
 use warploom_isa::{InstId, LaneMask};
 
 use super::ComputeUnit;
+use super::groups::Group;
 use super::warp::WarpIndex;
 use crate::launch::Launch;
 use crate::memory::Response;
@@ -58,6 +59,21 @@ impl WatchedAccess {
 }
 
 impl Watcher {
+    /// Tells of a work-group's start, once, if it is watched in any of these cycles.
+    pub fn announce(&mut self, group: &mut Group, cycles: &Range<Cycle>) {
+        if !group.is_announced && group.launch.watches(Detail::Groups, cycles) {
+            group.is_announced = true;
+            let (cycles, kind) = (
+                group.start..group.start,
+                EventKind::GroupStarted(group.place),
+            );
+            self.events.push(Event {
+                launch: group.launch.id,
+                cycles,
+                kind,
+            });
+        }
+    }
     #[inline]
     pub fn answered(&mut self, response: Response, arrival: Cycle) {
         if self.unanswered.is_empty() {
@@ -178,17 +194,44 @@ impl ComputeUnit {
         }
     }
 
-    fn tell(
+    /// Tells of a warp, after the starts of the warp and its work-group if this is the first of them.
+    pub(super) fn tell(
         &mut self,
         index: WarpIndex,
         detail: Detail,
         cycles: Range<Cycle>,
         kind: impl FnOnce(WarpId) -> EventKind,
     ) {
-        let mut events = std::mem::take(&mut self.watcher.events);
-        if let Some((launch, warp)) = self.identify(index) {
-            launch.tell(&mut events, detail, cycles, kind(warp));
+        let warp = &mut self.warps[usize::from(index)];
+        let group = self.groups[usize::from(warp.group)].as_mut();
+        let Some(group) = group.filter(|group| group.launch.watches(detail, &cycles)) else {
+            return;
+        };
+        self.watcher.announce(group, &cycles);
+        let (launch, id) = (
+            group.launch.id,
+            WarpId {
+                unit: self.index,
+                group: group.place.group,
+                warp: warp.number,
+            },
+        );
+        if let Some(start) = warp.untold_start.take() {
+            let kind = EventKind::WarpStarted {
+                warp: id,
+                sub_core: warp.sub_core.into(),
+                slot: group.place.slot,
+            };
+            self.watcher.events.push(Event {
+                launch,
+                cycles: start..start,
+                kind,
+            });
         }
-        self.watcher.events = events;
+        self.watcher.events.push(Event {
+            launch,
+            cycles,
+            kind: kind(id),
+        });
     }
 }

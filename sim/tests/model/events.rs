@@ -48,8 +48,8 @@ fn a_watch_chooses_detail_units_and_cycles() {
     last_cycle.cycles = Some(29..30);
     assert_eq!(
         events(barrier(), &last_cycle).len(),
-        3,
-        "two exits and the work-group"
+        2 * 3,
+        "the starts and ends of two warps and their work-group"
     );
 }
 

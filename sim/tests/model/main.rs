@@ -8,9 +8,11 @@
 
 mod compute;
 mod descriptions;
+mod designs;
 mod events;
 mod launches;
 mod local_memory;
 mod memory;
 mod script;
 mod synchronisation;
+mod workload;

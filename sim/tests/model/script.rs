@@ -88,7 +88,6 @@ pub fn straight(warp: &mut Warp) {
 }
 
 impl Script {
-    #[allow(dead_code)]
     pub fn with_warp_size(self, warp_size: u32) -> Self {
         Self { warp_size, ..self }
     }

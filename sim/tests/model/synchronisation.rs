@@ -49,7 +49,7 @@ pub const READER: &str = "b0:\n r0 = pipe.read.4 ur0, d0 ; f0:9\n branch p0, b0,
 /// Moves `packets` through a pipe, one by one.
 pub fn mover(kernel: &str, fifo: &Fifo, packets: usize) -> Script {
     let (fifo, is_write) = (fifo.clone(), kernel == WRITER);
-    script(kernel, warps(1), move |warp| {
+    script(kernel, NdRange::linear(1, 1), move |warp| {
         (0..packets).for_each(|_| fifo.transfer(warp, 0, is_write));
         warp.block(1);
     })

@@ -1,0 +1,59 @@
+//! A kernel's loops, and the cost of those that outgrow the instruction caches.
+
+use std::ops::RangeInclusive;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use warploom_isa::{BlockId, Kernel};
+
+use super::Step;
+use crate::description::Hardware;
+
+/// A loop is the blocks from the target of a backward branch to the last such branch.
+pub(super) fn innermost(kernel: &Kernel) -> SecondaryMap<BlockId, Option<RangeInclusive<BlockId>>> {
+    let mut last_latch = SecondaryMap::<BlockId, Option<BlockId>>::new();
+    for block in kernel.blocks.keys() {
+        for header in kernel
+            .successors(block)
+            .filter(|&successor| successor <= block)
+        {
+            last_latch[header] = Some(block);
+        }
+    }
+    let mut innermost = SecondaryMap::new();
+    let mut open: Vec<RangeInclusive<BlockId>> = Vec::new();
+    for block in kernel.blocks.keys() {
+        while open.pop_if(|blocks| *blocks.end() < block).is_some() {}
+        open.extend(last_latch[block].map(|latch| block..=latch));
+        innermost[block] = open.last().cloned();
+    }
+    innermost
+}
+
+/// Spaces out the steps of each loop that must be fetched again on every trip.
+pub(super) fn slow_down_long_ones(
+    steps: &mut [Step],
+    starts: &[u32],
+    kernel: &Kernel,
+    hardware: &Hardware,
+) {
+    let fetch = &hardware.instruction_fetch;
+    let steps_of = |first: BlockId, last: BlockId| {
+        starts[kernel.blocks[first].index()] as usize..starts[kernel.block_range(last).end] as usize
+    };
+    for (block, blocks) in innermost(kernel).iter() {
+        let Some(blocks) = blocks else { continue };
+        let interval =
+            match steps_of(*blocks.start(), *blocks.end()).len() as u64 * fetch.instruction_size {
+                bytes if bytes > fetch.far_size => fetch.far_miss_interval,
+                bytes if bytes > fetch.near_size => fetch.near_miss_interval,
+                _ => continue,
+            };
+        let stall = (interval - 1) as u16;
+        for step in steps[steps_of(block, block)]
+            .iter_mut()
+            .filter(|step| step.stall < stall)
+        {
+            (step.stall, step.stall_is_fetch) = (stall, true);
+        }
+    }
+}
