@@ -3,11 +3,20 @@
 //! [`compile`] runs clang and gives an [`Object`], which knows nothing of any GPU and is what a
 //! program binary stores. [`lower`] turns an object into machine code for one target.
 
+mod alias;
+mod build;
+mod builtins;
 mod clang;
+mod codegen;
 mod error;
 mod features;
+mod ir;
+mod limits;
+mod link;
+mod llvm;
 mod lower;
 mod object;
+mod passes;
 
 pub use clang::{BuildOptions, Compiled, Source, compile, find_clang};
 pub use error::Error;

@@ -47,6 +47,15 @@ pub(crate) enum Code {
     },
 }
 
+impl Code {
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Llvm(text) => text.len(),
+            Self::Spirv { words, .. } => size_of_val(&words[..]),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Stored<T> {
     format: u32,

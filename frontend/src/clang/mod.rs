@@ -15,7 +15,7 @@ use crate::{EXTENSIONS, Error, FEATURES, Object};
 
 const FIXED_ARGUMENTS: &str = "-x cl -target spir64-unknown-unknown -S -emit-llvm \
     -gline-tables-only -cl-kernel-arg-info -fno-discard-value-names -fno-color-diagnostics \
-    -fno-crash-diagnostics -fno-jump-tables -fno-builtin -fgnu89-inline \
+    -fdebug-compilation-dir=. -fno-crash-diagnostics -fno-jump-tables -fno-builtin -fgnu89-inline \
     -Wno-error=incompatible-pointer-types -Wno-error=implicit-int -Wno-error=int-conversion \
     -U__SPIR__ -U__SPIRV__ -D__OPENCL_VERSION__=300 -D__IMAGE_SUPPORT__=1";
 
@@ -121,7 +121,7 @@ fn arguments(options: &BuildOptions) -> Vec<String> {
     let mut arguments: Vec<_> = fixed.map(str::to_owned).collect();
 
     let standard = options.standard();
-    let features = if standard == "CL3.0" { FEATURES } else { &[] };
+    let features = if standard >= "CL2.0" { FEATURES } else { &[] };
     let supported = || EXTENSIONS.iter().chain(features);
     let enabled: String = supported().map(|name| format!(",+{name}")).collect();
     arguments.extend([

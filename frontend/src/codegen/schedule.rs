@@ -1,0 +1,160 @@
+//! Orders each block so that loads start early and independent work fills the waits.
+//!
+//! The instructions not yet placed keep their old order as a fallback, and the scheduler knows the
+//! registers that it would need at each of them. An instruction may go ahead of its turn only if
+//! that stays within the budget.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+use warploom_isa::{BlockId, Inst, Kernel};
+
+use super::Code;
+use super::dependences::{Dependent, Version, WINDOW, dependences};
+use super::pressure::Pressure;
+
+pub fn schedule(code: &mut Code, pressure: &Pressure, budget: u32) {
+    for (block, insts) in &mut code.blocks {
+        let order = Scheduler::new(&code.kernel, block, insts, pressure).order(budget as i32);
+        *insts = order.into_iter().map(|at| insts[at].clone()).collect();
+    }
+}
+
+/// The reads of a value that dies in the block.
+#[derive(Default)]
+struct Reads {
+    positions: Vec<usize>,
+    left: usize,
+    weight: i32,
+}
+
+struct Scheduler {
+    graph: Vec<Dependent>,
+    /// The registers that each instruction's results take.
+    defined: Vec<i32>,
+    /// The registers in use after each instruction, were the rest left in order.
+    profile: Vec<i32>,
+    dying: Vec<Reads>,
+    /// For each instruction, its entries in `dying`.
+    consumed: Vec<Vec<usize>>,
+    ready_at: Vec<u32>,
+    is_placed: Vec<bool>,
+}
+
+impl Scheduler {
+    fn new(kernel: &Kernel, block: BlockId, insts: &[Inst], pressure: &Pressure) -> Self {
+        let graph = dependences(kernel, insts);
+        let live_out = pressure.liveness.live_out(kernel, block);
+        let written = insts
+            .iter()
+            .enumerate()
+            .flat_map(|(at, inst)| inst.dsts.iter().map(move |&reg| (reg, at)));
+        let last_writers: FxHashMap<_, _> = written.collect();
+        let survives = |&(reg, writer): &Version| {
+            live_out.contains(&reg) && writer == last_writers.get(&reg).copied()
+        };
+
+        let (mut dying, mut indices) = (Vec::<Reads>::new(), FxHashMap::default());
+        let mut consumed = vec![Vec::new(); insts.len()];
+        for (at, dependent) in graph.iter().enumerate() {
+            for version in dependent.reads.iter().filter(|version| !survives(version)) {
+                let index = *indices.entry(*version).or_insert_with(|| {
+                    dying.push(Reads {
+                        weight: pressure.weights[version.0] as i32,
+                        ..Reads::default()
+                    });
+                    dying.len() - 1
+                });
+                dying[index].positions.push(at);
+                dying[index].left += 1;
+                consumed[at].push(index);
+            }
+        }
+        let defined = |inst: &Inst| {
+            inst.dsts
+                .iter()
+                .map(|&reg| pressure.weights[reg] as i32)
+                .sum()
+        };
+        Self {
+            graph,
+            defined: insts.iter().map(defined).collect(),
+            profile: pressure
+                .profile(kernel, block, insts)
+                .into_iter()
+                .map(|n| n as i32)
+                .collect(),
+            dying,
+            consumed,
+            ready_at: vec![0; insts.len()],
+            is_placed: vec![false; insts.len()],
+        }
+    }
+
+    fn order(mut self, budget: i32) -> Vec<usize> {
+        let terminator = self.graph.len() - 1;
+        let (mut order, mut window, mut next, mut now) = (Vec::new(), VecDeque::new(), 0, 0);
+        loop {
+            let first = window.front().copied().unwrap_or(next);
+            let end = terminator.min(first + WINDOW);
+            window.extend(next..end);
+            next = end;
+            let Some(index) = self.pick(&window, budget, now) else {
+                break;
+            };
+            let chosen = window.remove(index).unwrap_or(first);
+            now = now.max(self.ready_at[chosen]) + 1;
+            self.place(chosen, window.range(..index).copied(), now);
+            order.push(chosen);
+        }
+        order.push(terminator);
+        order
+    }
+
+    /// Of the instructions that may go next, the one that can issue first and then is most urgent.
+    fn pick(&self, window: &VecDeque<usize>, budget: i32, now: u32) -> Option<usize> {
+        let mut passed_peak = i32::MIN;
+        let allowed = window.iter().enumerate().filter(|&(_, &at)| {
+            let fits = || {
+                let reads = self.consumed[at].iter().map(|&index| &self.dying[index]);
+                let freed: i32 = reads
+                    .filter(|reads| reads.left == 1)
+                    .map(|reads| reads.weight)
+                    .sum();
+                let growth = self.defined[at] - freed;
+                growth <= 0 || passed_peak + growth <= budget
+            };
+            let is_allowed = self.graph[at].waits == 0 && fits();
+            passed_peak = passed_peak.max(self.profile[at]);
+            is_allowed
+        });
+        let best = allowed
+            .min_by_key(|&(_, &at)| (self.ready_at[at].max(now), Reverse(self.graph[at].height)));
+        best.map(|(index, _)| index)
+    }
+
+    /// `passed` are the instructions that `chosen` goes ahead of.
+    fn place(&mut self, chosen: usize, passed: impl Iterator<Item = usize> + Clone, now: u32) {
+        self.is_placed[chosen] = true;
+        passed
+            .clone()
+            .for_each(|at| self.profile[at] += self.defined[chosen]);
+        for &index in &self.consumed[chosen] {
+            let reads = &mut self.dying[index];
+            reads.left -= 1;
+            if reads.positions.last() == Some(&chosen) {
+                while reads.positions.pop_if(|at| self.is_placed[*at]).is_some() {}
+                let last = reads.positions.last().copied().unwrap_or(0);
+                passed
+                    .clone()
+                    .filter(|&at| at >= last)
+                    .for_each(|at| self.profile[at] -= reads.weight);
+            }
+        }
+        for (follower, cycles) in std::mem::take(&mut self.graph[chosen].followers) {
+            self.graph[follower].waits -= 1;
+            self.ready_at[follower] = self.ready_at[follower].max(now - 1 + cycles);
+        }
+    }
+}

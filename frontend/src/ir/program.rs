@@ -1,0 +1,56 @@
+//! A linked program, before its kernels are compiled.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use warploom_isa::{Kernel, Location, Module};
+
+use super::Function;
+use crate::Error;
+
+super::indices! {
+    /// A function of the program.
+    FuncId "fn";
+    /// A variable of the program in local memory.
+    LocalId "local";
+    /// A variable of a function in private memory.
+    PrivateId "private";
+}
+
+/// A variable that has no address yet.
+#[derive(Clone, Debug)]
+pub struct Storage {
+    pub name: String,
+    pub bytes: u64,
+    pub align: u32,
+}
+
+/// A kernel that has no code yet.
+pub struct KernelEntry {
+    /// Its name, parameters and attributes.
+    pub interface: Kernel,
+    /// Reads the arguments and calls the kernel's function.
+    pub start: Function,
+    /// Whether the source asked for no optimisation.
+    #[allow(dead_code)]
+    pub plain: bool,
+}
+
+#[derive(Default)]
+pub struct Program {
+    /// The data and source files, and the kernels compiled so far.
+    pub module: Module,
+    pub locals: PrimaryMap<LocalId, Storage>,
+    /// Those that some kernel can reach.
+    pub functions: SecondaryMap<FuncId, Option<Function>>,
+    pub kernels: Vec<KernelEntry>,
+}
+
+impl Program {
+    /// An error at a line of source or, without one, in a function.
+    pub fn error(&self, location: Option<Location>, function: &str, message: String) -> Error {
+        let place = match location {
+            Some(Location { file, line }) => format!("{}:{line}", self.module.files[file].name),
+            None => function.to_owned(),
+        };
+        Error::Lower { place, message }
+    }
+}

@@ -1,0 +1,81 @@
+//! Metadata: source lines, the hints on loops, and the lists that describe kernels.
+
+use rustc_hash::FxHashMap;
+
+use super::tokens::{Kind, Tokens, unescape_text};
+use crate::ir::Unroll;
+
+#[derive(Default)]
+pub struct Metadata<'a> {
+    /// The text of each node, by a name like `!7`.
+    nodes: FxHashMap<&'a str, &'a str>,
+}
+
+impl<'a> Metadata<'a> {
+    pub fn insert(&mut self, name: &'a str, text: &'a str) {
+        self.nodes.insert(name, text);
+    }
+
+    /// The node that a statement attaches under a key like `!dbg`.
+    pub fn attached<'s>(statement: &'s str, key: &str) -> Option<&'s str> {
+        let after = &statement[statement.rfind(key)? + key.len()..];
+        after.strip_prefix(' ')?.split([',', ' ', '\r']).next()
+    }
+
+    fn field(&self, node: &str, key: &str) -> Option<&'a str> {
+        let (_, after) = self.nodes.get(node)?.split_once(key)?;
+        match after.strip_prefix('"') {
+            Some(text) => text.split('"').next(),
+            None => after.split([',', ')']).next(),
+        }
+    }
+
+    /// The scope and the line of a location. Line zero, which stands for several, gives none.
+    pub fn line(&self, location: &str) -> Option<(&'a str, u32)> {
+        let line = self.field(location, "line: ")?.parse().ok()?;
+        Some((self.field(location, "scope: ")?, line)).filter(|_| line > 0)
+    }
+
+    pub fn file_name(&self, scope: &str) -> Option<String> {
+        let file = self.field(scope, " file: ")?;
+        self.field(file, "filename: ").map(unescape_text)
+    }
+
+    /// The last token of each item of a list, with strings decoded.
+    pub fn items(&self, node: &str) -> Vec<String> {
+        let mut tokens = self.list(node);
+        let mut items = Vec::new();
+        while !tokens.is_done() {
+            let (kind, text) = (tokens.kind(), tokens.next());
+            if matches!(tokens.peek(), "," | "}") {
+                items.push(if kind == Kind::Text {
+                    unescape_text(text)
+                } else {
+                    text.into()
+                });
+            }
+        }
+        items
+    }
+
+    /// The tokens of a list, after its opening brace.
+    pub fn list(&self, node: &str) -> Tokens<'a> {
+        let text = self.nodes.get(node).copied().unwrap_or_default();
+        Tokens::new(text.split_once('{').map_or("", |(_, items)| items))
+    }
+
+    /// What the hints of an `!llvm.loop` ask for.
+    pub fn unroll(&self, node: &str) -> Unroll {
+        let hints = self.items(node).into_iter().map(|hint| self.items(&hint));
+        let mut wishes =
+            hints.filter_map(
+                |hint| match hint.first()?.strip_prefix("llvm.loop.unroll.")? {
+                    "disable" => Some(Unroll::Never),
+                    "enable" | "full" => Some(Unroll::Fully),
+                    "count" => hint.get(1)?.parse().ok().map(Unroll::By),
+                    _ => None,
+                },
+            );
+        wishes.next().unwrap_or_default()
+    }
+}

@@ -1,0 +1,137 @@
+//! Which bits of an integer can be set. That bounds its size and gives its alignment.
+
+use cranelift_entity::SecondaryMap;
+use warploom_isa::{self as isa, AluOp, Id, Input, Target, Type};
+
+use crate::ir::{Cfg, Function, Node, Op, Value, low_mask};
+
+pub struct KnownBits {
+    ones: SecondaryMap<Value, u64>,
+    target: Target,
+}
+
+impl KnownBits {
+    /// Knows nothing yet.
+    pub fn new(target: Target) -> Self {
+        let ones = SecondaryMap::with_default(u64::MAX);
+        Self { ones, target }
+    }
+
+    /// Analyses a whole function, and finds the alignment of loop counters too.
+    pub fn of(function: &Function, cfg: &Cfg, target: Target) -> Self {
+        let mut known = Self::new(target);
+        let (incoming, users) = (function.incoming(cfg), function.users(cfg));
+        let values = cfg.order.iter().flat_map(|&block| function[block].values());
+        let mut pending: Vec<_> = values.collect();
+        pending.reverse();
+        pending.iter().for_each(|&value| known.ones[value] = 0);
+        let mut seen = SecondaryMap::<Value, bool>::new();
+        while let Some(value) = pending.pop() {
+            let (old, is_again) = (known.ones[value], std::mem::replace(&mut seen[value], true));
+            let mut new = old
+                | match function[value].op {
+                    Op::Param => incoming[value]
+                        .iter()
+                        .fold(0, |all, &v| all | known.ones(function, v)),
+                    _ => known.compute(function, &function[value]),
+                };
+            if new != old {
+                // What grows around a loop is taken to have no bound.
+                if is_again && function[value].op == Op::Param {
+                    new |= new.wrapping_neg();
+                }
+                known.ones[value] = new;
+                pending.extend(users[value].iter().filter(|&&user| seen[user]));
+            }
+        }
+        known
+    }
+
+    pub fn set(&mut self, value: Value, ones: u64) {
+        self.ones[value] = ones;
+    }
+
+    /// The bits that can be set, which is also an upper bound.
+    pub fn ones(&self, function: &Function, value: Value) -> u64 {
+        let node = &function[value];
+        let ones = match node.op {
+            Op::Const(bits) => bits,
+            Op::Input(Input::GroupSize(_) | Input::LocalSize(_)) => {
+                up_to(self.target.max_group_size.into())
+            }
+            _ => self.ones[value],
+        };
+        ones & node.width.mask()
+    }
+
+    /// The same for a node's result, from its operands.
+    pub fn compute(&self, function: &Function, node: &Node) -> u64 {
+        let arg = |n: usize| node.args.get(n).map_or(0, |&arg| self.ones(function, arg));
+        let below = |limit: u32| up_to(limit.saturating_sub(1).into());
+        let ones = match node.op {
+            Op::Isa(isa::Op::Alu(op, ty)) if !ty.is_float() => {
+                let constant = node.args.get(1).and_then(|&arg| function.as_constant(arg));
+                arithmetic(op, ty, [arg(0), arg(1), arg(2)], constant)
+            }
+            Op::Isa(isa::Op::Convert(isa::Conversion { from, to, .. })) => {
+                let source = if from.is_float() || to.is_float() {
+                    u64::MAX
+                } else {
+                    arg(0)
+                };
+                to.in_register(if from.is_float() {
+                    source
+                } else {
+                    from.extend(source)
+                }) | if to.is_float() {
+                    low_mask(to.bits())
+                } else {
+                    0
+                }
+            }
+            Op::Isa(isa::Op::Load(access)) => access.element.in_register(u64::MAX),
+            Op::Isa(isa::Op::Id(Id::Local(_) | Id::Warp)) => below(self.target.max_group_size),
+            Op::Isa(isa::Op::Id(Id::Lane)) => below(self.target.warp_size),
+            Op::Isa(isa::Op::Ballot) => low_mask(self.target.warp_size),
+            _ => u64::MAX,
+        };
+        ones & node.width.mask()
+    }
+}
+
+/// The bits of the numbers up to `largest`.
+fn up_to(largest: u64) -> u64 {
+    low_mask(64 - largest.leading_zeros())
+}
+
+/// `constant` is the second operand, if that is constant.
+fn arithmetic(op: AluOp, ty: Type, [a, b, c]: [u64; 3], constant: Option<u64>) -> u64 {
+    let is_natural = |x: u64| !ty.is_signed() || x >> (ty.bits() - 1) == 0;
+    let multiples = |zeros: u32| !low_mask(zeros);
+    let shift = constant.map(|count| count as u32 % ty.bits());
+    match (op, shift) {
+        (AluOp::And, _) => a & b,
+        (AluOp::Or | AluOp::Xor, _) => a | b,
+        (AluOp::Add, _) if a & b == 0 => a | b,
+        (AluOp::Add, _) => up_to(a.saturating_add(b)) & multiples((a | b).trailing_zeros()),
+        (AluOp::Sub, _) => multiples((a | b).trailing_zeros()),
+        (AluOp::Mul, _) => {
+            up_to(a.saturating_mul(b)) & multiples(a.trailing_zeros() + b.trailing_zeros())
+        }
+        (AluOp::Shl, Some(count)) => a << count,
+        (AluOp::Shl, None) => multiples(a.trailing_zeros()),
+        (AluOp::Shr, Some(count)) if is_natural(a) => a >> count,
+        (AluOp::Shr, None) if is_natural(a) => up_to(a),
+        (AluOp::MulHigh, _) if is_natural(a | b) => {
+            up_to(((u128::from(a) * u128::from(b)) >> ty.bits()) as u64)
+        }
+        (AluOp::Min, _) if is_natural(a | b) => (a | b) & up_to(a.min(b)),
+        (AluOp::Min | AluOp::Max, _) => a | b,
+        (AluOp::Rem, _) if is_natural(a) => up_to(a),
+        (AluOp::Select, _) => b | c,
+        (AluOp::PopCount | AluOp::LeadingZeros | AluOp::TrailingZeros, _) => 127,
+        (AluOp::Pack, _) => a | b << 32,
+        (AluOp::High, _) => a >> 32,
+        _ => u64::MAX,
+    }
+}

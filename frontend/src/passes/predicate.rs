@@ -1,0 +1,140 @@
+//! Replaces short branches by guards on accesses and selections of values.
+
+use cranelift_entity::SecondaryMap;
+use warploom_isa::{self as isa, AluOp};
+
+use super::flow::absorb_target;
+use super::hoist::is_costly;
+use crate::ir::{Block, Cfg, Edge, Emit, Function, Op, Replacements, Value};
+
+/// The most instructions on one side of a branch that still run for every lane.
+const LONGEST_ARM: usize = 7;
+
+struct Predicator<'a> {
+    function: &'a mut Function,
+    entries: SecondaryMap<Block, usize>,
+    uses: SecondaryMap<Value, u32>,
+}
+
+pub fn predicate(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    let mut entries = SecondaryMap::new();
+    cfg.order
+        .iter()
+        .for_each(|&block| entries[block] = cfg.predecessors[block].len());
+    let uses = function.use_counts(&cfg);
+    let mut predicator = Predicator {
+        function,
+        entries,
+        uses,
+    };
+    let mut replacements = Replacements::default();
+    for &block in cfg.order.iter().rev() {
+        while predicator.flatten(block) {
+            // Only a short join is appended now: it may be part of an arm in turn.
+            if let [edge] = &predicator.function[block].end.edges[..]
+                && predicator.entries[edge.to] == 1
+                && predicator.function[edge.to].body.len() <= 2 * LONGEST_ARM
+            {
+                absorb_target(predicator.function, block, &mut replacements);
+            }
+        }
+    }
+    replacements.apply(function, &cfg.order);
+}
+
+impl Predicator<'_> {
+    /// Whether the block's branch, or one after it, went.
+    fn flatten(&mut self, block: Block) -> bool {
+        let end = self.function[block].end.clone();
+        let (Some(condition), [taken, other]) = (end.condition, &end.edges[..]) else {
+            return false;
+        };
+        let [first, second] = [taken, other].map(|edge| self.through_arm(edge));
+        let ways = [
+            (first, second),
+            (first, other),
+            (taken, second),
+            (taken, other),
+        ];
+        let Some((yes, no)) = ways
+            .into_iter()
+            .find(|(a, b)| a.to == b.to && !self.only_exits(a.to))
+        else {
+            return false;
+        };
+        let (yes, no) = (yes.clone(), no.clone());
+        for (edge, holds) in [(taken, true), (other, false)] {
+            if edge.to != yes.to {
+                self.take_arm(block, edge.to, condition, holds);
+            }
+        }
+        let mut cursor = self.function.append_to(block);
+        let args = yes.args.iter().zip(&no.args).map(|(&a, &b)| {
+            let width = cursor.width(a);
+            if a == b {
+                a
+            } else {
+                cursor.select(width, condition, a, b)
+            }
+        });
+        let args = args.collect();
+        self.function[block].end.jump(Edge { to: yes.to, args });
+        self.entries[yes.to] -= 1;
+        true
+    }
+
+    /// Lanes that have nothing left to do leave at once, so that whole warps can.
+    fn only_exits(&self, block: Block) -> bool {
+        self.function[block].body.is_empty() && self.function[block].end.edges.is_empty()
+    }
+
+    /// The edge that leaves the arm which `edge` enters, or `edge` if it enters none.
+    fn through_arm<'e>(&'e self, edge: &'e Edge) -> &'e Edge {
+        let arm = &self.function[edge.to];
+        let is_short = arm.body.len() <= 3 * LONGEST_ARM
+            && arm
+                .body
+                .iter()
+                .map(|&value| self.cost(value))
+                .sum::<usize>()
+                <= LONGEST_ARM;
+        match &arm.end.edges[..] {
+            [next] if is_short && self.entries[edge.to] == 1 && arm.params.is_empty() => next,
+            _ => edge,
+        }
+    }
+
+    fn cost(&self, value: Value) -> usize {
+        const NEVER: usize = LONGEST_ARM + 1;
+        let node = &self.function[value];
+        match node.op {
+            Op::Isa(isa::Op::Load(access) | isa::Op::Store(access)) if !access.volatile => 1,
+            Op::Isa(isa::Op::Atomic(..)) if self.uses[value] == 0 => 1,
+            _ if !node.is_pure() || is_costly(node) => NEVER,
+            _ if node.width == isa::Width::Pred && self.function.as_alu(value).is_some() => 0,
+            _ => usize::from(self.function.as_low_half(value).is_none()),
+        }
+    }
+
+    /// Moves an arm's nodes into `block`. Arithmetic does no harm, and so needs no guard.
+    fn take_arm(&mut self, block: Block, arm: Block, condition: Value, holds: bool) {
+        let body = std::mem::take(&mut self.function[arm].body);
+        let mut cursor = self.function.append_to(block);
+        let condition = if holds {
+            condition
+        } else {
+            cursor.not(condition)
+        };
+        for value in body {
+            if !cursor.function[value].is_pure() {
+                let inner = cursor.function[value].guard;
+                let guard = inner.map_or(condition, |inner| {
+                    cursor.binary(AluOp::And, condition, inner)
+                });
+                cursor.function[value].guard = Some(guard);
+            }
+            cursor.function[block].body.push(value);
+        }
+    }
+}
