@@ -54,8 +54,15 @@ def pattern(name: str, access: str, shape: str, groups: int, window: int, rounds
         buffers: list[Argument] = [zeros(items * size // 4, u32), bits(words)]
         return [*(buffers if access == "read" else [zeros(words, u32)]), *sizes, u32(window // size - 1), i32(rounds)]
 
-    return Case(f"micro/path/{name}_{access}_{shape}", "paths.cl", f"{access}_pattern", (items,), (K,), args,
-                f"-DT={kind} -DGAP={span // size}")
+    return Case(
+        f"micro/path/{name}_{access}_{shape}",
+        "paths.cl",
+        f"{access}_pattern",
+        (items,),
+        (K,),
+        args,
+        f"-DT={kind} -DGAP={span // size}",
+    )
 
 
 def paths() -> Iterator[Case]:
@@ -70,21 +77,43 @@ def paths() -> Iterator[Case]:
         yield pattern("chip_l2", "write", shape, UNITS, 8 * M, rounds // 8)
     for level, step, mask in (("l1", 0, K - 1), ("l2", K, 256 * K - 1)):
         for lines in (1, 4, 32):
+
             def args(lines: int = lines, step: int = step, mask: int = mask) -> list[Argument]:
                 sizes = (32 // lines, 32, step * lines // 32, mask)
                 return [zeros(32, u32), np.zeros(mask + 1, u32), *map(u32, sizes), i32(32 * K // lines)]
 
-            yield Case(f"micro/path/{level}_latency_{lines}_lines", "paths.cl", "dependent_reads", (32,), (32,), args,
-                       "-DT=uint -DGAP=1")
-    yield Case("micro/path/atomic_latency_spread", "paths.cl", "dependent_atomics", (1,), (1,),
-               lambda: [zeros(64 * K, u32), u32(K + 32), u32(64 * K - 1), i32(16 * K)], "-DT=uint -DGAP=1")
+            yield Case(
+                f"micro/path/{level}_latency_{lines}_lines",
+                "paths.cl",
+                "dependent_reads",
+                (32,),
+                (32,),
+                args,
+                "-DT=uint -DGAP=1",
+            )
+    yield Case(
+        "micro/path/atomic_latency_spread",
+        "paths.cl",
+        "dependent_atomics",
+        (1,),
+        (1,),
+        lambda: [zeros(64 * K, u32), u32(K + 32), u32(64 * K - 1), i32(16 * K)],
+        "-DT=uint -DGAP=1",
+    )
 
 
 def startup() -> Iterator[Case]:
     def case(name: str, kernel: str, groups: int, size: int, *args: Argument, steps: int = 4) -> Case:
         kind = f32 if kernel in ("straight_line", "take_turns") else u32
-        return Case(f"micro/{name}", "startup.cl", kernel, (groups * size,), (size,),
-                    lambda: [zeros(groups * size, kind), *args], f"-DSTEPS={steps}")
+        return Case(
+            f"micro/{name}",
+            "startup.cl",
+            kernel,
+            (groups * size,),
+            (size,),
+            lambda: [zeros(groups * size, kind), *args],
+            f"-DSTEPS={steps}",
+        )
 
     for groups in (1, UNITS):
         yield case(f"startup/store_{groups}", "store_once", groups, 32, u32(7))
@@ -92,8 +121,15 @@ def startup() -> Iterator[Case]:
         for steps in (64, 256, 1024, 4096):
             yield case(f"startup/code_{steps}_{groups}", "straight_line", groups, 32, f32(0.5), steps=steps)
     for size, rounds, stores in ((32, 1, 0), (32, 32, 0), (32, 32, 1), (256, 32, 0)):
-        yield case(f"dispatch/turns_{size}x{rounds}{'_stores' * stores}", "take_turns", UNITS * 5 * 32, size,
-                   f32(0.5), i32(rounds), i32(stores))
+        yield case(
+            f"dispatch/turns_{size}x{rounds}{'_stores' * stores}",
+            "take_turns",
+            UNITS * 5 * 32,
+            size,
+            f32(0.5),
+            i32(rounds),
+            i32(stores),
+        )
     for size in (32, 128, 256, 1024):
         yield case(f"barrier/alone_{size}", "only_barriers", 1, size, i32(2048))
     for takers in (0, 16, 32):
@@ -104,22 +140,50 @@ def startup() -> Iterator[Case]:
 
 def mixed() -> Iterator[Case]:
     def case(name: str, kernel: str, items: int, group: int, args: Arguments, **macros: object) -> Case:
-        macros = {"WIDE": 0, "BARRIER": 0, "STEPS": 4, "ATOMIC": "atomic_add", "SPACE": "global", "UPDATE": "", **macros}
+        macros = {
+            "WIDE": 0,
+            "BARRIER": 0,
+            "STEPS": 4,
+            "ATOMIC": "atomic_add",
+            "SPACE": "global",
+            "UPDATE": "",
+            **macros,
+        }
         options = " ".join(f"-D{macro}={value}" for macro, value in macros.items())
         return Case(f"micro/{name}", "mixed.cl", kernel, (items,), (group,), args, options)
 
     for wide, barrier in ((0, 0), (4, 0), (4, 1)):
-        yield case(f"local/feed_{wide}_wide{'_barrier' * barrier}", "local_feed", UNITS * 2 * K, 256,
-                   lambda: [zeros(UNITS * 2 * K), i32(16)], WIDE=wide, BARRIER=barrier)
+        yield case(
+            f"local/feed_{wide}_wide{'_barrier' * barrier}",
+            "local_feed",
+            UNITS * 2 * K,
+            256,
+            lambda: [zeros(UNITS * 2 * K), i32(16)],
+            WIDE=wide,
+            BARRIER=barrier,
+        )
     for steps, size in ((1024, 128), (4096, 128), (4096, 512), (12288, 128)):
-        yield case(f"code/loop_{steps}_{size}", "long_loop", size, size,
-                   fresh(zeros(size), f32(0.5), i32(96 * K // steps)), STEPS=steps)
+        yield case(
+            f"code/loop_{steps}_{size}",
+            "long_loop",
+            size,
+            size,
+            fresh(zeros(size), f32(0.5), i32(96 * K // steps)),
+            STEPS=steps,
+        )
     for name, atomic in (("add", "atomic_add"), ("max", "atomic_max"), ("swap", "atomic_xchg")):
         for size in (32, K):
-            yield case(f"local/atomic_{name}_chain_{size}", "local_atomic_chain", size, size,
-                       fresh(zeros(size, u32), i32(512)), ATOMIC=atomic)
-    yield case("global/atomic_chains", "global_atomic_chain", UNITS * 2 * K, 256,
-               lambda: [zeros(UNITS * 2 * K, u32), i32(32)])
+            yield case(
+                f"local/atomic_{name}_chain_{size}",
+                "local_atomic_chain",
+                size,
+                size,
+                fresh(zeros(size, u32), i32(512)),
+                ATOMIC=atomic,
+            )
+    yield case(
+        "global/atomic_chains", "global_atomic_chain", UNITS * 2 * K, 256, lambda: [zeros(UNITS * 2 * K, u32), i32(32)]
+    )
     for mask in (0, 1023):
         yield case(f"global/count_{mask + 1}_addresses", "count_up", M, 256, fresh(zeros(K, u32), u32(mask)))
     yield case("global/copy_bytes", "copy_bytes", 2 * M, 256, lambda: [zeros(16 * M, np.uint8), bits(4 * M)])
@@ -131,8 +195,14 @@ def mixed() -> Iterator[Case]:
         yield case(f"constant/chase_{kib}k", "constant_chase", 32, 32, fresh(zeros(32, u32), links, i32(4096)))
     for space, sizes in (("constant", (1, 4, 16, 64)), ("global", (1, 16))):
         for kib in sizes:
-            yield case(f"{space}/look_up_{kib}k", "look_up", K, K,
-                       fresh(zeros(K, u32), bits(kib * 256), u32(kib * 256 - 1), i32(64)), SPACE=space)
+            yield case(
+                f"{space}/look_up_{kib}k",
+                "look_up",
+                K,
+                K,
+                fresh(zeros(K, u32), bits(kib * 256), u32(kib * 256 - 1), i32(64)),
+                SPACE=space,
+            )
     for name, update in LOCAL_UPDATES.items():
         yield case(f"local/update_{name}", "local_updates", K, K, fresh(zeros(K, u32), i32(256)), UPDATE=update)
     for name, update in GLOBAL_UPDATES.items():
@@ -162,8 +232,17 @@ def warm() -> Iterator[Case]:
         yield Case(f"micro/warm/add_{mib}m", "dense.cl", "add", (n,), (256,), partial(add, n), warm=True)
     for mib in (16, 32, 64):
         n = mib * M // 8
-        yield Case(f"micro/warm/copy_{mib}m", "global.cl", "copy", (n // 4,), (256,), partial(copy, n), "-DT=uint4",
-                   warm=True)
+        yield Case(
+            f"micro/warm/copy_{mib}m", "global.cl", "copy", (n // 4,), (256,), partial(copy, n), "-DT=uint4", warm=True
+        )
     for mib in (8, 32):
-        yield Case(f"micro/warm/gather_{mib}m", "global.cl", "gather", (M,), (256,), partial(gather, mib * M // 4),
-                   "-DT=uint", warm=True)
+        yield Case(
+            f"micro/warm/gather_{mib}m",
+            "global.cl",
+            "gather",
+            (M,),
+            (256,),
+            partial(gather, mib * M // 4),
+            "-DT=uint",
+            warm=True,
+        )

@@ -6,18 +6,40 @@ import numpy as np
 from case import Argument, Case, Output, bits, floats
 
 STEPS = 2048
-UNARY = """acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt cos cosh cospi erf erfc exp exp2 exp10 expm1 floor
-lgamma log log2 log10 log1p logb rint round rsqrt sin sinh sinpi sqrt tan tanh tanpi tgamma""".split()
-BINARY = "atan2 atan2pi fdim fmax fmod hypot nextafter pow powr remainder".split()
-NATIVE = "cos exp exp2 exp10 log log2 log10 recip sqrt tan".split()
+UNARY = [
+    *("acos", "acosh", "acospi", "asin", "asinh", "asinpi", "atan", "atanh", "atanpi", "cbrt", "cos", "cosh", "cospi"),
+    *("erf", "erfc", "exp", "exp2", "exp10", "expm1", "floor", "lgamma", "log", "log2", "log10", "log1p", "logb"),
+    *("rint", "round", "rsqrt", "sin", "sinh", "sinpi", "sqrt", "tan", "tanh", "tanpi", "tgamma"),
+]
+BINARY = ["atan2", "atan2pi", "fdim", "fmax", "fmod", "hypot", "nextafter", "pow", "powr", "remainder"]
+NATIVE = ["cos", "exp", "exp2", "exp10", "log", "log2", "log10", "recip", "sqrt", "tan"]
 REAL = {
-    "nothing": "x", "divide": "centre/x", "ldexp": "ldexp(x,rounds>>9)", "pown": "pown(x,rounds>>7)",
-    "rootn": "rootn(x,rounds>>7)", "ilogb": "ilogb(x)", "frexp": "frexp(x,&exponent)", "fract": "fract(x,&other)",
-    **{name: f"{name}(x)" for name in UNARY}, **{name: f"{name}(centre,x)" for name in BINARY},
+    "nothing": "x",
+    "divide": "centre/x",
+    "ldexp": "ldexp(x,rounds>>9)",
+    "pown": "pown(x,rounds>>7)",
+    "rootn": "rootn(x,rounds>>7)",
+    "ilogb": "ilogb(x)",
+    "frexp": "frexp(x,&exponent)",
+    "fract": "fract(x,&other)",
+    **{name: f"{name}(x)" for name in UNARY},
+    **{name: f"{name}(centre,x)" for name in BINARY},
 }
-INTEGER = {"nothing": "x^scale", "divide": "~centre/(x|1)", "remainder": "~centre%(x|1)", "clz": "clz(x)",
-           "mul_hi": "mul_hi(x,centre)", "to_float": "(T)(float)x"}
-DTYPES = {"float": np.float32, "double": np.float64, "uint": np.uint32, "int": np.int32, "ulong": np.uint64}
+INTEGER = {
+    "nothing": "x^scale",
+    "divide": "~centre/(x|1)",
+    "remainder": "~centre%(x|1)",
+    "clz": "clz(x)",
+    "mul_hi": "mul_hi(x,centre)",
+    "to_float": "(T)(float)x",
+}
+DTYPES: dict[str, type] = {
+    "float": np.float32,
+    "double": np.float64,
+    "uint": np.uint32,
+    "int": np.int32,
+    "ulong": np.uint64,
+}
 
 
 def chain(kind: str, name: str, step: str) -> Case:

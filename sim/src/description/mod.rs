@@ -55,6 +55,8 @@ pub struct Setting {
     pub allowed: String,
     /// The allowed values of a policy or a switch.
     pub choices: &'static [&'static str],
+    /// What each choice of a policy means.
+    pub meanings: Vec<&'static str>,
     /// What the key means.
     pub help: &'static str,
     /// Where the value comes from: a data sheet, a measurement, a fit or an assumption.
@@ -121,6 +123,7 @@ impl Description {
                 unit: key.unit,
                 allowed: allowed(&key, value),
                 choices: value.choices(),
+                meanings: value.meanings().iter().map(|it| it.trim()).collect(),
                 help: key.help.trim(),
                 source: origin.map_or("the default", |it| &it.source).to_owned(),
                 key: key.name,

@@ -49,6 +49,11 @@ pub(crate) trait Value {
     fn choices(&self) -> &'static [&'static str] {
         &[]
     }
+
+    /// What each of them means, unless that goes without saying.
+    fn meanings(&self) -> &'static [&'static str] {
+        &[]
+    }
 }
 
 pub(crate) type Visitor<'a> = dyn FnMut(Key, &mut dyn Value) + 'a;

@@ -7,7 +7,7 @@
 macro_rules! policies {
     (
         $(#[$doc:meta])* pub enum $kind:ident {
-            $($(#[$choice_doc:meta])* $choice:ident => $file:ident,)+
+            $($(#[doc = $choice_doc:literal])* $choice:ident => $file:ident,)+
         }
         $(#[$method_doc:meta])*
         fn $method:ident($input:ident: $input_type:ty) -> $output:ty;
@@ -18,7 +18,7 @@ macro_rules! policies {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         pub enum $kind {
-            $($(#[$choice_doc])* $choice,)+
+            $($(#[doc = $choice_doc])* $choice,)+
         }
 
         impl $kind {
@@ -48,6 +48,10 @@ macro_rules! policies {
 
             fn choices(&self) -> &'static [&'static str] {
                 &[$(stringify!($file)),+]
+            }
+
+            fn meanings(&self) -> &'static [&'static str] {
+                &[$(concat!($($choice_doc),*)),+]
             }
         }
     };

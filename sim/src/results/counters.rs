@@ -14,6 +14,9 @@ macro_rules! counters {
         }
 
         impl $name {
+            /// Each counter's name and what it counts.
+            pub const MEANINGS: &[(&str, &str)] = &[$((stringify!($field), concat!($($help),+))),+];
+
             /// Each counter's name and value.
             pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
                 [$((stringify!($field), self.$field)),+].into_iter()

@@ -77,6 +77,18 @@ fn the_scheduler_decides_who_waits() {
 }
 
 #[test]
+fn youngest_first_finishes_the_last_warp_first() {
+    let longer_if_older = |warp: &mut Warp| _ = warp.span(5 * warp.number as usize, 10);
+    let waits = |policy| {
+        script(&repeated(INDEPENDENT, 9), warps(2), longer_if_older)
+            .run(&[policy, "compute_unit.jump_latency=1"])
+            .warp_cycles[NotSelected]
+    };
+    assert_eq!(waits("compute_unit.scheduler=greedy_then_oldest"), 10);
+    assert_eq!(waits("compute_unit.scheduler=youngest_first"), 5);
+}
+
+#[test]
 fn a_built_in_costs_what_the_description_says() {
     let kernel = "b0:\n r0 = exp.f32 r0\n r0 = add.f32 r0, r0\n exit";
     let result = script(kernel, warps(1), straight)

@@ -1,6 +1,6 @@
 //! Which warp a sub-core issues from.
 
-/// What a scheduler sees. Warps are numbered by age within their sub-core: 0 is the oldest.
+/// What a scheduler sees. Warps are numbered within their sub-core, older ones lower, with gaps.
 #[derive(Clone, Copy)]
 pub(crate) struct Candidates {
     /// A bit for each warp that can issue in this cycle. Never empty.
@@ -25,6 +25,8 @@ policies! {
         RoundRobin => round_robin,
         /// Round robin within a fetch group until all of it stalls, then the next group.
         TwoLevel => two_level,
+        /// The warp that started last.
+        YoungestFirst => youngest_first,
     }
     /// One of the ready warps.
     fn pick(candidates: Candidates) -> u32;
