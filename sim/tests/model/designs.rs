@@ -161,7 +161,7 @@ fn every_key_has_an_effect() {
         "instruction_fetch.preloaded=64",
         "instruction_fetch.prefetched=128",
         "instruction_fetch.near_size=64",
-        "instruction_fetch.far_size=128",
+        "instruction_fetch.far_size=224",
         "instruction_fetch.near_miss_interval=2",
         "instruction_fetch.far_miss_interval=3",
     ]);
