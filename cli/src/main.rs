@@ -20,11 +20,19 @@ const FAILED: u8 = 2;
 #[command(name = "warploom", version)]
 enum Command {
     Run(commands::run::Run),
+    Launch(commands::launch::Launch),
+    Disasm(commands::disasm::Disasm),
+    Gpus(commands::gpus::Gpus),
+    Diff(commands::diff::Diff),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(command) => command.execute(),
+        Command::Launch(command) => command.execute(),
+        Command::Disasm(command) => command.execute(),
+        Command::Gpus(command) => command.execute(),
+        Command::Diff(command) => command.execute(),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("warploom: {error:#}");

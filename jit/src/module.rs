@@ -18,14 +18,30 @@ pub struct LoadedModule {
 impl LoadedModule {
     /// Verifies a module, and writes its constants and program-scope variables to device memory.
     pub fn load(module: Arc<Module>, memory: &Memory) -> Result<Self, Error> {
+        let buffers = module
+            .data
+            .values()
+            .map(|data| memory.allocate(data.bytes as usize));
+        let buffers = buffers.collect::<Result<_, _>>()?;
+        Self::load_into(module, memory, buffers)
+    }
+
+    /// As [`Self::load`], with a buffer of `memory` given for each constant and variable.
+    pub fn load_into(
+        module: Arc<Module>,
+        memory: &Memory,
+        buffers: Vec<Buffer>,
+    ) -> Result<Self, Error> {
         module.verify()?;
-        let mut buffers = PrimaryMap::<DataId, Buffer>::new();
-        for data in module.data.values() {
-            let buffer = memory.allocate(data.bytes as usize)?;
-            buffer.write(0, &data.initial)?;
-            buffers.push(buffer);
+        if buffers.len() != module.data.len() || !buffers.iter().all(|buffer| buffer.is_in(memory))
+        {
+            return Err(Error::Invalid(
+                "the buffers are not those of the program's data".into(),
+            ));
         }
+        let buffers: PrimaryMap<DataId, Buffer> = buffers.into();
         for (id, data) in &module.data {
+            buffers[id].write(0, &data.initial)?;
             for pointer in &data.relocations {
                 let target = buffers[pointer.target].address();
                 let address = target.wrapping_add_signed(pointer.addend);

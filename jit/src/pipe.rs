@@ -23,18 +23,30 @@ struct Shared {
 impl Pipe {
     /// An empty pipe with room for `capacity` packets.
     pub fn new(memory: &Memory, packet_bytes: u32, capacity: u32) -> Result<Self, Error> {
-        if packet_bytes == 0 || capacity == 0 {
+        Self::in_buffer(
+            memory.allocate(packet_bytes as usize * capacity as usize)?,
+            packet_bytes,
+        )
+    }
+
+    /// An empty pipe that keeps its packets in `ring`.
+    pub fn in_buffer(ring: Buffer, packet_bytes: u32) -> Result<Self, Error> {
+        let capacity = ring.len().checked_div(packet_bytes as usize).unwrap_or(0) as u64;
+        if !(1..=u32::MAX.into()).contains(&capacity) {
             let reason = "a pipe holds at least one packet of at least one byte";
             return Err(Error::Invalid(reason.into()));
         }
+        let ends = Default::default();
         Ok(Self(Arc::new(Shared {
-            ring: memory.allocate(packet_bytes as usize * capacity as usize)?,
+            ring,
             packet_bytes,
-            queue: Mutex::new(Queue {
-                capacity: capacity.into(),
-                ends: Default::default(),
-            }),
+            queue: Mutex::new(Queue { capacity, ends }),
         })))
+    }
+
+    /// The buffer that holds its packets.
+    pub fn ring(&self) -> &Buffer {
+        &self.0.ring
     }
 
     /// The size of a packet.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use warploom_jit::Launch;
-use warploom_sim::Direction;
+use warploom_sim::{Direction, Watch};
 
 use crate::{Argument, Buffer, Error, Event, Kernel, LaunchReport, NdRange};
 
@@ -20,6 +20,8 @@ pub(crate) enum Work {
     Marker,
     /// Finishes when nothing else can run.
     Drain,
+    /// Takes these offsets of device memory out of the caches.
+    Forget(Range<u64>),
     Launch(Box<LaunchWork>),
     Transfer(Transfer),
 }
@@ -40,6 +42,7 @@ pub(crate) struct Transfer {
 #[derive(Default)]
 pub(crate) struct Attachments {
     pub held: Vec<Box<dyn Send>>,
+    pub watch: Option<Watch>,
     pub on_report: Option<Box<dyn FnOnce(LaunchReport) + Send>>,
 }
 
@@ -124,6 +127,15 @@ impl Command {
         Self::new(Work::Marker)
     }
 
+    /// Calls `perform` on the device's thread, and takes no time.
+    pub(crate) fn action(perform: impl FnOnce() + Send + 'static) -> Self {
+        Self::transfer(Side::Host, Side::Host, 0, perform)
+    }
+
+    pub(crate) fn forget(offsets: Range<u64>) -> Self {
+        Self::new(Work::Forget(offsets))
+    }
+
     pub(crate) fn drain() -> Self {
         Self::new(Work::Drain)
     }
@@ -154,6 +166,12 @@ impl Command {
     /// Keeps a value alive until the command has finished.
     pub fn holding(mut self, value: impl Send + 'static) -> Self {
         self.attachments.held.push(Box::new(value));
+        self
+    }
+
+    /// Has a launch's report keep these events, in place of those that the outputs would choose.
+    pub fn watching(mut self, watch: Watch) -> Self {
+        self.attachments.watch = Some(watch);
         self
     }
 

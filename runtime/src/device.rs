@@ -1,14 +1,18 @@
 //! The device, as its host sees it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use warploom_frontend::{BuildOptions, Object, ObjectKind, Source, compile};
-use warploom_jit::{Checks, Memory};
+use warploom_jit::{Checks, LoadedModule, Memory};
 
 use crate::mailbox::{Mailbox, Message};
 use crate::outputs::Outputs;
 use crate::session::Membership;
-use crate::{Buffer, Command, Description, Error, Event, Gate, Pipe, Program, Settings, engine};
+use crate::source_file::compile_file;
+use crate::{
+    Buffer, Command, Description, Error, Event, Gate, Mode, Pipe, Program, Settings, engine,
+};
 
 /// A simulated GPU. Clones are the same device, which stops when the last is dropped.
 #[derive(Clone)]
@@ -17,6 +21,7 @@ pub struct Device(Arc<Shared>);
 struct Shared {
     description: Arc<Description>,
     checks: Checks,
+    captures: bool,
     memory: Memory,
     mailbox: Arc<Mailbox>,
     session: Membership,
@@ -38,10 +43,28 @@ impl Device {
 
     /// Makes a GPU from a description, in place of the one that the settings name.
     pub fn with_description(settings: &Settings, description: Description) -> Result<Self, Error> {
-        let description = Arc::new(description);
         let memory = Memory::reserve(description.dram.size)?;
+        Self::on_memory(settings, Arc::new(description), memory)
+    }
+
+    /// A device in functional mode that shares this one's memory, and has no outputs.
+    pub(crate) fn untimed_twin(&self, settings: &Settings) -> Result<Self, Error> {
+        let settings = Settings {
+            mode: Mode::Functional,
+            quiet: true,
+            outputs: Default::default(),
+            ..settings.clone()
+        };
+        Self::on_memory(&settings, self.0.description.clone(), self.0.memory.clone())
+    }
+
+    fn on_memory(
+        settings: &Settings,
+        description: Arc<Description>,
+        memory: Memory,
+    ) -> Result<Self, Error> {
         let mailbox = Mailbox::new();
-        let outputs = Outputs::open(settings, &description)?;
+        let outputs = Outputs::new(settings, &description, &memory)?;
         engine::spawn(settings, &description, &mailbox, outputs)?;
         Ok(Self(Arc::new(Shared {
             description,
@@ -50,6 +73,7 @@ impl Device {
             } else {
                 Checks::Basic
             },
+            captures: settings.outputs.capture.is_some(),
             memory,
             mailbox,
             session: Membership::new(settings),
@@ -97,19 +121,40 @@ impl Device {
         self.load(&Object::link([&compiled.object], ObjectKind::Executable))
     }
 
+    /// Compiles and loads a file of OpenCL C or SPIR-V.
+    pub fn build_file(&self, path: &Path, options: &str) -> Result<Program, Error> {
+        self.load(&compile_file(path, options)?)
+    }
+
     /// Lowers compiled code for this GPU, and gives its variables their memory.
     pub fn load(&self, object: &Object) -> Result<Program, Error> {
+        self.load_into(object, None)
+    }
+
+    /// As [`Self::load`]; the buffers for the program's data may be given.
+    pub(crate) fn load_into(
+        &self,
+        object: &Object,
+        data: Option<Vec<Buffer>>,
+    ) -> Result<Program, Error> {
         let module = Arc::new(warploom_frontend::lower(
             object,
             &self.description().target(),
         )?);
-        let loaded =
-            self.allocate(|memory| warploom_jit::LoadedModule::load(module.clone(), memory))?;
+        let loaded = match data {
+            Some(buffers) => LoadedModule::load_into(module.clone(), &self.0.memory, buffers)?,
+            None => self.allocate(|memory| LoadedModule::load(module.clone(), memory))?,
+        };
         Ok(Program::new(
             module,
             loaded,
             self.0.description.clone(),
             self.0.checks,
+            if self.0.captures {
+                object.to_bytes()
+            } else {
+                Vec::new()
+            },
         ))
     }
 

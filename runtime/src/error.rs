@@ -1,5 +1,6 @@
 //! Why a device refuses something.
 
+use std::fmt::Display;
 use std::io;
 
 /// A request that was refused. Its text names the cause.
@@ -40,6 +41,23 @@ pub enum Error {
     /// A launch's work-groups need more than a compute unit has.
     #[error("{0}")]
     Resources(String),
+    /// Settings contradict each other or the workload.
+    #[error("{0}")]
+    Options(String),
+    /// A launch file or a capture is wrong.
+    #[error("{place}: {problem}")]
+    Workload {
+        /// The file, and the line if there is one.
+        place: String,
+        /// What is wrong there.
+        problem: String,
+    },
+    /// An output file cannot be written.
+    #[error(transparent)]
+    Output(#[from] warploom_traces::Error),
+    /// An output failed during the run, which was reported then.
+    #[error("an output is incomplete")]
+    LostOutput,
     /// The operating system refused a file or a thread.
     #[error("cannot {action}: {cause}")]
     System {
@@ -51,6 +69,13 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn workload(place: impl Display, problem: impl Display) -> Self {
+        Self::Workload {
+            place: place.to_string(),
+            problem: problem.to_string(),
+        }
+    }
+
     pub(crate) fn system(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::System {
             action: action.into(),

@@ -16,29 +16,39 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod capture;
 mod command;
 mod device;
 mod engine;
 mod error;
 mod event;
 mod mailbox;
+mod numbers;
 mod outputs;
 mod program;
 mod report;
 mod session;
 mod settings;
+mod source_file;
 mod sync;
+mod workload;
 
 pub use command::{Command, Side};
 pub use device::Device;
 pub use error::Error;
 pub use event::{Event, Failure, Gate, Stage, Status, Times};
+pub use numbers::Numbers;
+pub use outputs::{OutputSettings, TraceDetail};
 pub use program::{Kernel, Program};
 pub use report::LaunchReport;
 pub use session::Session;
 pub use settings::{Mode, Settings};
+pub use source_file::compile_file;
 pub use warploom_frontend as compiler;
 pub use warploom_isa as isa;
 pub use warploom_isa::NdRange;
 pub use warploom_jit::{Argument, Buffer, Fault, Image, ImageFormat, Pipe};
+pub use warploom_sim as sim;
 pub use warploom_sim::Description;
+pub use warploom_traces as traces;
+pub use workload::{Playback, Played, Workload};

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use warploom_isa::{self as isa, Module, Space};
 use warploom_jit::{Checks, CompiledKernel, Launch, LoadedModule};
 
-use crate::{Argument, Description, Error, NdRange};
+use crate::{Argument, Buffer, Description, Error, NdRange};
 
 /// Where the host leaves the work-group size open, it is at most this.
 const CHOSEN_GROUP_SIZE: u32 = 256;
@@ -21,6 +21,8 @@ struct Shared {
     compiled: Vec<OnceLock<CompiledKernel>>,
     description: Arc<Description>,
     checks: Checks,
+    /// The program binary, if the device captures.
+    binary: Vec<u8>,
 }
 
 impl Program {
@@ -29,6 +31,7 @@ impl Program {
         loaded: LoadedModule,
         description: Arc<Description>,
         checks: Checks,
+        binary: Vec<u8>,
     ) -> Self {
         let compiled = module.kernels.iter().map(|_| OnceLock::new()).collect();
         Self(Arc::new(Shared {
@@ -37,6 +40,7 @@ impl Program {
             compiled,
             description,
             checks,
+            binary,
         }))
     }
 
@@ -89,6 +93,7 @@ impl Program {
         };
         Ok(Kernel {
             program: self.clone(),
+            index,
             compiled: compiled.clone(),
         })
     }
@@ -98,6 +103,7 @@ impl Program {
 #[derive(Clone)]
 pub struct Kernel {
     program: Program,
+    index: usize,
     compiled: CompiledKernel,
 }
 
@@ -110,6 +116,20 @@ impl Kernel {
     /// The module that it is part of.
     pub fn module(&self) -> &Arc<Module> {
         self.program.module()
+    }
+
+    /// Its position in the module.
+    pub(crate) fn index(&self) -> usize {
+        self.index
+    }
+
+    pub(crate) fn binary(&self) -> &[u8] {
+        &self.program.0.binary
+    }
+
+    /// The buffers of its program's constants and variables.
+    pub(crate) fn data(&self) -> impl Iterator<Item = &Buffer> {
+        self.program.0.loaded.data()
     }
 
     /// The local memory of a work-group, given the sizes of the local arguments.

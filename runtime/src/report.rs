@@ -1,6 +1,6 @@
 //! What is known of a command once it has finished.
 
-use warploom_sim::LaunchResult;
+use warploom_sim::{Event, LaunchResult};
 
 use crate::{Failure, Fault, Kernel, NdRange, Times};
 
@@ -22,4 +22,6 @@ pub struct LaunchReport {
     pub warp_instructions: u64,
     /// Its cycles and counters. There are none in functional mode.
     pub timing: Option<LaunchResult>,
+    /// What [`Command::watching`](crate::Command::watching) asked for.
+    pub events: Vec<Event>,
 }

@@ -8,15 +8,17 @@ use std::time::SystemTime;
 
 use tempfile::TempDir;
 
-use crate::{Error, Settings, outputs};
+use crate::{Description, Error, Settings, outputs};
 
 const FAULTED: &str = "faulted";
+const LOST_OUTPUT: &str = "lost-output";
 const INTERRUPTED: &str = "interrupted";
 
 /// One run of a program, with every device in every process that it starts.
 pub struct Session {
     folder: TempDir,
     settings: Settings,
+    description: Description,
 }
 
 impl Session {
@@ -24,9 +26,14 @@ impl Session {
     pub fn begin(settings: &Settings) -> Result<Self, Error> {
         let folder = TempDir::with_prefix("warploom-run-")
             .map_err(Error::system("make a temporary folder"))?;
-        let mut settings = settings.clone();
+        let (mut settings, description) = (settings.clone(), settings.description()?);
+        outputs::create(&mut settings, &description)?;
         settings.session = Some(folder.path().into());
-        Ok(Self { folder, settings })
+        Ok(Self {
+            folder,
+            settings,
+            description,
+        })
     }
 
     /// The settings that make a device part of this run.
@@ -46,9 +53,13 @@ impl Session {
         self.folder.path().join(FAULTED).exists()
     }
 
-    /// Writes what can only be written once the program has ended.
+    /// Prints the summary. Fails if an output could not be written in full.
     pub fn conclude(self) -> Result<(), Error> {
-        outputs::conclude(&self.settings)
+        outputs::conclude(&self.settings, &self.description);
+        match self.folder.path().join(LOST_OUTPUT).exists() {
+            true => Err(Error::LostOutput),
+            false => Ok(()),
+        }
     }
 }
 
@@ -66,7 +77,15 @@ impl Membership {
     }
 
     pub fn note_fault(&self) {
-        if let Some(file) = self.file(FAULTED) {
+        self.note(FAULTED);
+    }
+
+    pub fn note_lost_output(&self) {
+        self.note(LOST_OUTPUT);
+    }
+
+    fn note(&self, name: &str) {
+        if let Some(file) = self.file(name) {
             // The folder is gone only if the supervisor is, and then nobody asks.
             let _ = fs::write(file, "");
         }

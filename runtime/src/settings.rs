@@ -8,7 +8,7 @@ use clap::builder::BoolishValueParser;
 use clap::error::ContextKind;
 use clap::{Args, FromArgMatches, ValueEnum};
 
-use crate::{Description, Error};
+use crate::{Description, Error, OutputSettings};
 
 const DEFAULT_GPU: &str = "h100";
 
@@ -49,6 +49,10 @@ pub struct Settings {
     #[arg(long, env = "WARPLOOM_QUIET", value_parser = BoolishValueParser::new())]
     pub quiet: bool,
 
+    /// The files to write.
+    #[command(flatten)]
+    pub outputs: OutputSettings,
+
     /// The folder of the [`Session`](crate::Session) that the device is part of.
     #[arg(long, env = "WARPLOOM_SESSION", hide = true)]
     pub(crate) session: Option<PathBuf>,
@@ -75,6 +79,7 @@ impl Default for Settings {
             max_cycles: None,
             check: false,
             quiet: false,
+            outputs: OutputSettings::default(),
             session: None,
         }
     }
@@ -121,7 +126,7 @@ impl Settings {
             .mode
             .to_possible_value()
             .map(|mode| mode.get_name().into());
-        vec![
+        let own = [
             ("WARPLOOM_GPU", Some(gpu)),
             ("WARPLOOM_SET", overrides),
             ("WARPLOOM_MODE", mode),
@@ -136,7 +141,8 @@ impl Settings {
             ("WARPLOOM_CHECK", self.check.then(|| "1".into())),
             ("WARPLOOM_QUIET", self.quiet.then(|| "1".into())),
             ("WARPLOOM_SESSION", self.session.as_deref().map(anchored)),
-        ]
+        ];
+        own.into_iter().chain(self.outputs.to_env()).collect()
     }
 
     /// Loads the hardware description, with the overrides applied.

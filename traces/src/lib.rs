@@ -1,1 +1,21 @@
-//! Warploom's statistics, summaries and Perfetto traces.
+//! What people read: statistics, the summary, Perfetto traces and the HTML report.
+//!
+//! All of them are made from the same [`LaunchStats`] and events, so they agree. Each file is valid
+//! after every launch, and several processes can add to it.
+
+mod diff;
+mod file;
+mod perfetto;
+mod report;
+mod stats;
+mod summary;
+pub mod text;
+mod verdict;
+
+pub use diff::diff;
+pub use file::Error;
+pub use perfetto::{Trace, TraceOptions};
+pub use report::{Report, sweep_report};
+pub use stats::{FaultStats, LaunchStats, Launched, LineStats, Statistics, StatsFile, Timing};
+pub use summary::Summary;
+pub use verdict::{Cause, Finding, Verdict};

@@ -1,3 +1,54 @@
 //! The subcommands, a file each.
 
+pub mod diff;
+pub mod disasm;
+pub mod gpus;
+pub mod launch;
 pub mod run;
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use warploom_runtime::Settings;
+
+/// The options that choose a GPU, for commands that take no other settings.
+#[derive(Clone, clap::Args)]
+pub struct Design {
+    /// The GPU: a shipped name, or a TOML description
+    #[arg(
+        long,
+        env = "WARPLOOM_GPU",
+        value_name = "NAME|FILE",
+        default_value = "h100"
+    )]
+    pub gpu: String,
+
+    /// Change a key of the description; repeat it, or put commas between several
+    #[arg(
+        long = "set",
+        env = "WARPLOOM_SET",
+        value_name = "KEY=VALUE",
+        value_delimiter = ','
+    )]
+    pub overrides: Vec<String>,
+}
+
+impl Design {
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        (settings.gpu, settings.overrides) = (self.gpu.clone(), self.overrides.clone());
+        settings
+    }
+}
+
+/// Writes a command's result. A reader such as `head` may leave early.
+pub fn show(text: impl Display) -> Result<ExitCode> {
+    match io::stdout().write_all(text.to_string().as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the output")
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}

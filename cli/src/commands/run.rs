@@ -31,7 +31,6 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<ExitCode> {
         // Refused here, a mistake cannot be hidden behind the program's "no device found".
-        self.settings.description()?;
         let session = Session::begin(&self.settings)?;
         let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM])
             .context("cannot handle signals")?;

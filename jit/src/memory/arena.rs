@@ -16,6 +16,10 @@ const ALIGNMENT: u64 = 2 << 20;
 
 const SMALLEST: u64 = 8 * ALIGNMENT;
 
+/// Where the first arena of a process goes if the host has room there. Pointers are then the same in
+/// every run, so those that a capture holds stay valid.
+const PREFERRED_BASE: usize = 0x2000_0000_0000;
+
 /// The offsets of the allocation that a granule belongs to; zeros for none.
 type Owner = [AtomicU64; 2];
 
@@ -31,12 +35,12 @@ impl Arena {
             .clamp(SMALLEST, 1 << 46)
             .next_multiple_of(ALIGNMENT);
         // Where address space is short, as much again must be left for the host program.
-        while len > SMALLEST && Mapping::new(2 * len).is_err() {
+        while len > SMALLEST && Mapping::new(0, 2 * len).is_err() {
             len = (len / 2).next_multiple_of(ALIGNMENT);
         }
         Ok(Self {
-            mapping: Mapping::new(len + ALIGNMENT)?,
-            owners: Mapping::new(len / GRANULE * size_of::<Owner>() as u64)?,
+            mapping: Mapping::new(PREFERRED_BASE, len + ALIGNMENT)?,
+            owners: Mapping::new(0, len / GRANULE * size_of::<Owner>() as u64)?,
             len,
         })
     }
@@ -112,11 +116,12 @@ struct Mapping {
 }
 
 impl Mapping {
-    fn new(len: u64) -> io::Result<Self> {
+    fn new(hint: usize, len: u64) -> io::Result<Self> {
         let (len, access) = (len as usize, libc::PROT_READ | libc::PROT_WRITE);
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: a new anonymous mapping overlaps nothing.
-        let start = unsafe { libc::mmap(ptr::null_mut(), len, access, flags, -1, 0) };
+        let start =
+            unsafe { libc::mmap(ptr::without_provenance_mut(hint), len, access, flags, -1, 0) };
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }

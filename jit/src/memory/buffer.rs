@@ -18,10 +18,10 @@ pub struct Buffer {
     read_only: bool,
 }
 
-struct Allocation {
-    memory: Memory,
-    offset: u64,
-    len: usize,
+pub(super) struct Allocation {
+    pub memory: Memory,
+    pub offset: u64,
+    pub len: usize,
 }
 
 impl Drop for Allocation {
@@ -34,15 +34,11 @@ impl Buffer {
     /// The alignment of every allocation, in bytes.
     pub const ALIGNMENT: usize = GRANULE as usize;
 
-    pub(super) fn new(memory: Memory, offset: u64, len: usize) -> Self {
+    pub(super) fn whole(allocation: Arc<Allocation>) -> Self {
         Self {
-            allocation: Arc::new(Allocation {
-                memory,
-                offset,
-                len,
-            }),
-            offset,
-            len,
+            offset: allocation.offset,
+            len: allocation.len,
+            allocation,
             read_only: false,
         }
     }
@@ -78,11 +74,7 @@ impl Buffer {
 
     /// The whole allocation that it is part of.
     pub fn allocation(&self) -> Self {
-        Self {
-            offset: self.allocation.offset,
-            len: self.allocation.len,
-            ..self.clone()
-        }
+        Self::whole(self.allocation.clone())
     }
 
     /// The same bytes, which [`Checks::All`](crate::Checks::All) reports a kernel for writing.

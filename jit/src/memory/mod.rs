@@ -6,14 +6,16 @@ mod buffer;
 mod pointer;
 mod storage;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
 use self::allocator::Allocator;
 use self::arena::{Arena, GRANULE};
+use self::buffer::Allocation;
 pub use self::buffer::Buffer;
 pub(crate) use self::pointer::Pointer;
 pub(crate) use self::storage::Storage;
@@ -28,6 +30,7 @@ pub struct Memory(Arc<Shared>);
 struct Shared {
     arena: Arena,
     allocator: Mutex<Allocator>,
+    live: Mutex<BTreeMap<u64, Weak<Allocation>>>,
     released: Mutex<Vec<Range<u64>>>,
     progress: AtomicU64,
 }
@@ -42,6 +45,7 @@ impl Memory {
         Ok(Self(Arc::new(Shared {
             arena,
             allocator: Mutex::new(allocator),
+            live: Mutex::default(),
             released: Mutex::default(),
             progress: AtomicU64::new(0),
         })))
@@ -52,6 +56,11 @@ impl Memory {
         self.0.arena.len()
     }
 
+    /// The address of offset zero.
+    pub fn base_address(&self) -> u64 {
+        self.base().address()
+    }
+
     /// Allocates bytes that start as zeros.
     pub fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
         let len = bytes as u64;
@@ -59,7 +68,25 @@ impl Memory {
         let offset = fits.then(|| self.0.allocator.lock().take(footprint(len)));
         let offset = offset.flatten().ok_or(Error::OutOfMemory(len))?;
         self.0.arena.claim(offset..offset + len);
-        Ok(Buffer::new(self.clone(), offset, bytes))
+        let allocation = Arc::new(Allocation {
+            memory: self.clone(),
+            offset,
+            len: bytes,
+        });
+        self.0
+            .live
+            .lock()
+            .insert(offset, Arc::downgrade(&allocation));
+        Ok(Buffer::whole(allocation))
+    }
+
+    /// Every allocation, in the order of their offsets.
+    pub fn allocations(&self) -> Vec<Buffer> {
+        let live = self.0.live.lock();
+        live.values()
+            .filter_map(Weak::upgrade)
+            .map(Buffer::whole)
+            .collect()
     }
 
     /// The offsets of the allocations released since the last call, which caches should forget.
@@ -68,13 +95,13 @@ impl Memory {
     }
 
     fn release(&self, offset: u64, len: u64) {
+        self.0.live.lock().remove(&offset);
         self.0.arena.clear(offset..offset + len);
         self.0.released.lock().push(offset..offset + len);
         let taken = offset..offset + footprint(len);
         self.0.allocator.lock().give_back(taken);
     }
 
-    /// The address of offset zero.
     #[inline]
     pub(crate) fn base(&self) -> Pointer {
         self.0.arena.base()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use warploom_isa::{Execution, Op, PipeOp};
 use warploom_jit::{Functional, Launch, Progress, Waiter};
-use warploom_sim::{Cycle, Description, Direction, LaunchError, WaitCause};
+use warploom_sim::{Cycle, Description, Direction, LaunchError, WaitCause, Watch};
 
 use super::hang::{Standstill, Wait};
 use super::model::{Ended, Model, Step};
@@ -98,7 +98,7 @@ impl Model for FunctionalModel {
         cycles
     }
 
-    fn launch(&mut self, id: u64, launch: &Launch) -> Result<(), LaunchError> {
+    fn launch(&mut self, id: u64, launch: &Launch, _: Watch) -> Result<(), LaunchError> {
         let hardware = &self.description;
         let (units, occupancy) = (
             u64::from(hardware.compute_units),

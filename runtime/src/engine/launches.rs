@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use warploom_isa::Execution;
+use warploom_sim::Event;
 
 use super::model::Ended;
 use super::{Engine, Ticket};
@@ -14,25 +15,59 @@ pub struct Running {
     pub work: LaunchWork,
     /// Why it has been cancelled, if it has.
     pub failure: Option<Failure>,
+    events: Vec<Event>,
+}
+
+impl Running {
+    fn is_watched(&self) -> bool {
+        self.ticket.attachments.watch.is_some()
+    }
 }
 
 impl Engine {
     pub(super) fn start_launch(&mut self, ticket: Ticket, work: LaunchWork) {
         let id = ticket.event.id();
         if self.watch.is_interrupted() {
-            self.finish(ticket, Some(Failure::Interrupted), None);
-        } else if self.model.launch(id, &work.launch).is_err() {
+            return self.finish(ticket, Some(Failure::Interrupted), None);
+        }
+        let watch = self.outputs.launch_started(id, self.model.now(), &work);
+        let watch = ticket.attachments.watch.clone().unwrap_or(watch);
+        if self.model.launch(id, &work.launch, watch).is_err() {
             // It fitted when its command was made, so that was for another GPU.
-            self.finish(ticket, Some(Failure::OtherDevice), None);
-        } else {
-            self.launches.insert(
-                id,
-                Running {
-                    ticket,
-                    work,
-                    failure: None,
-                },
-            );
+            return self.finish(ticket, Some(Failure::OtherDevice), None);
+        }
+        self.launches.insert(
+            id,
+            Running {
+                ticket,
+                work,
+                failure: None,
+                events: Vec::new(),
+            },
+        );
+    }
+
+    pub(super) fn pass_on_events(&mut self) {
+        let useful = self.outputs.useful_detail();
+        for (id, event) in self.model.take_events() {
+            self.outputs.event(id, &event);
+            if let Some(running) = self
+                .launches
+                .get_mut(&id)
+                .filter(|running| running.is_watched())
+            {
+                running.events.push(event);
+            }
+        }
+        let still_useful = self.outputs.useful_detail();
+        if still_useful < useful {
+            for (&id, _) in self
+                .launches
+                .iter()
+                .filter(|(_, running)| !running.is_watched())
+            {
+                self.model.reduce_detail(id, still_useful);
+            }
         }
     }
 
@@ -49,6 +84,7 @@ impl Engine {
             mut ticket,
             work,
             failure,
+            events,
         }: Running,
         ended: Ended,
     ) {
@@ -66,13 +102,15 @@ impl Engine {
             faults: work.launch.take_faults(),
             warp_instructions: ended.warp_instructions,
             timing: ended.timing.map(|timing| *timing),
+            events,
         };
         if failure.is_some() || !report.faults.is_empty() {
             self.session.note_fault();
         }
         self.watch.launch_ended();
         print_output(&work);
-        self.outputs.launch_finished(&report);
+        self.outputs
+            .launch_finished(ended.id, &ended.cycles, &report);
         if let Some(receiver) = ticket.attachments.on_report.take() {
             receiver(report);
         }

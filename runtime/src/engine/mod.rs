@@ -137,14 +137,20 @@ impl Engine {
 
     fn take(&mut self, batch: Vec<Message>) {
         self.now_ns = self.now_ns.max(self.model.nanoseconds(self.model.now()));
+        self.outputs.batch_taken();
         for message in batch {
             match message {
                 Message::Command(command, event) => self.submit(command, event),
                 Message::GateMade { id } => self.graph.expect(id),
                 Message::GateFinished { id, failed } => self.graph.finish(id, failed),
-                Message::Released(offsets) => self.model.invalidate(offsets),
+                Message::Released(offsets) => self.forget(offsets),
             }
         }
+    }
+
+    fn forget(&mut self, offsets: Range<u64>) {
+        self.outputs.released(&offsets);
+        self.model.invalidate(offsets);
     }
 
     fn submit(
@@ -192,7 +198,9 @@ impl Engine {
         self.watch.wake();
         self.start_ready();
         while !self.launches.is_empty() || !self.transfers.is_empty() {
-            match self.model.advance() {
+            let step = self.model.advance();
+            self.pass_on_events();
+            match step {
                 Step::Ended(ended) => self.end(ended),
                 Step::Working => self.when_working(),
                 Step::Stuck => self.when_stuck(),
@@ -215,6 +223,10 @@ impl Engine {
             ticket.start(self.now_ns, self.model.now());
             match work {
                 Work::Marker => self.finish(ticket, None, None),
+                Work::Forget(offsets) => {
+                    self.forget(offsets);
+                    self.finish(ticket, None, None);
+                }
                 Work::Drain => self.drains.push(ticket),
                 Work::Launch(work) => self.start_launch(ticket, *work),
                 Work::Transfer(transfer) => self.start_transfer(ticket, transfer),
@@ -227,6 +239,7 @@ impl Engine {
             (transfer.perform)();
             return self.finish(ticket, None, None);
         };
+        self.outputs.transfer_started(ticket.event.id(), &transfer);
         self.model.copy(ticket.event.id(), direction, traffic);
         self.transfers.insert(ticket.event.id(), (ticket, transfer));
     }
@@ -236,7 +249,8 @@ impl Engine {
             self.finish_launch(running, ended);
         } else if let Some((mut ticket, transfer)) = self.transfers.remove(&ended.id) {
             ticket.set_times(&ended.cycles, &*self.model);
-            self.outputs.transfer_finished(&transfer, ticket.times);
+            self.outputs
+                .transfer_finished(ended.id, &ended.cycles, &transfer);
             (transfer.perform)();
             if let Some(written) = transfer.to.offsets() {
                 self.model.invalidate(written);

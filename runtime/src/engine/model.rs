@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use warploom_jit::Launch;
-use warploom_sim::{Cycle, Direction, LaunchError, LaunchResult};
+use warploom_sim::{Cycle, Detail, Direction, Event, LaunchError, LaunchResult, Watch};
 
 use super::hang::Standstill;
 
@@ -14,13 +14,21 @@ pub trait Model {
     /// The whole nanoseconds that are nearest to a span of time.
     fn nanoseconds(&self, cycles: Cycle) -> u64;
 
-    fn launch(&mut self, id: u64, launch: &Launch) -> Result<(), LaunchError>;
+    fn launch(&mut self, id: u64, launch: &Launch, watch: Watch) -> Result<(), LaunchError>;
 
     /// Admits the time of a copy.
     fn copy(&mut self, id: u64, direction: Direction, bytes: u64);
 
     /// Simulates until a command ends, or for a fixed amount of work.
     fn advance(&mut self) -> Step;
+
+    /// The events that watched launches have given since the last call, before any of them has ended.
+    fn take_events(&mut self) -> Vec<(u64, Event)> {
+        Vec::new()
+    }
+
+    /// Has a launch give no finer events than this.
+    fn reduce_detail(&mut self, _id: u64, _detail: Detail) {}
 
     /// How many steps of [`Self::advance`] take the host about half a second.
     fn steps_in_a_while(&self) -> u32;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use warploom_jit::Launch;
 use warploom_sim::{
-    CommandId, Cycle, Description, Direction, Finished, Gpu, LaunchError, Options, Outcome,
-    Progress, StuckLaunch, Watch,
+    CommandId, Cycle, Description, Detail, Direction, Event, Finished, Gpu, LaunchError, Options,
+    Outcome, Progress, StuckLaunch, Watch,
 };
 
 use super::hang::{Standstill, Wait};
@@ -19,6 +19,7 @@ pub struct TimingModel {
     gpu: Gpu,
     events: BTreeMap<CommandId, u64>,
     launches: BTreeMap<u64, CommandId>,
+    watched: Vec<(u64, Event)>,
 }
 
 impl TimingModel {
@@ -32,6 +33,7 @@ impl TimingModel {
             gpu,
             events: BTreeMap::new(),
             launches: BTreeMap::new(),
+            watched: Vec::new(),
         }
     }
 
@@ -69,10 +71,8 @@ impl Model for TimingModel {
         self.description.nanoseconds(cycles).round() as u64
     }
 
-    fn launch(&mut self, id: u64, launch: &Launch) -> Result<(), LaunchError> {
-        let command = self
-            .gpu
-            .launch(Arc::new(launch.clone()), Watch::default())?;
+    fn launch(&mut self, id: u64, launch: &Launch, watch: Watch) -> Result<(), LaunchError> {
+        let command = self.gpu.launch(Arc::new(launch.clone()), watch)?;
         self.events.insert(command, id);
         self.launches.insert(id, command);
         Ok(())
@@ -83,10 +83,24 @@ impl Model for TimingModel {
     }
 
     fn advance(&mut self) -> Step {
-        match self.gpu.advance() {
+        let progress = self.gpu.advance();
+        let events = self.gpu.take_events().into_iter();
+        self.watched
+            .extend(events.filter_map(|event| Some((*self.events.get(&event.launch)?, event))));
+        match progress {
             Progress::Finished(finished) => Step::Ended(self.ended(finished)),
             Progress::Working => Step::Working,
             Progress::Spinning | Progress::Idle => Step::Stuck,
+        }
+    }
+
+    fn take_events(&mut self) -> Vec<(u64, Event)> {
+        std::mem::take(&mut self.watched)
+    }
+
+    fn reduce_detail(&mut self, id: u64, detail: Detail) {
+        if let Some(&command) = self.launches.get(&id) {
+            self.gpu.reduce_detail(command, detail);
         }
     }
 

@@ -1,36 +1,270 @@
 //! What a run leaves for people to read.
+//!
+//! The files are created once, by the [`Session`](crate::Session) if there is one. Each device then
+//! adds to them on its own thread, before its host can learn that a command has finished.
 
+mod faults;
+mod journal;
+mod settings;
+
+use std::fmt::Display;
 use std::io::{self, Write};
+use std::ops::Range;
+use std::sync::Arc;
 
-use crate::command::Transfer;
-use crate::{Description, Error, LaunchReport, Settings, Times};
+use warploom_isa::Execution;
+use warploom_jit::Memory;
+use warploom_sim::{Cycle, Detail, Event, Watch};
+use warploom_traces::{LaunchStats, Launched, Report, StatsFile, Trace};
 
-/// Receives a device's commands on its thread, each before the host can learn that it has finished.
-pub struct Outputs;
+use self::faults::{FaultPrinter, tell};
+use self::journal::Journal;
+pub use self::settings::{OutputSettings, TraceDetail};
+use crate::capture::{self, Recorder};
+use crate::command::{LaunchWork, Transfer};
+use crate::session::Membership;
+use crate::{Description, Error, LaunchReport, Mode, Settings};
 
-impl Outputs {
-    pub fn open(_settings: &Settings, _description: &Description) -> Result<Self, Error> {
-        Ok(Self)
+/// Replaces the files that the settings ask for with ones that have no launches.
+pub fn create(settings: &mut Settings, gpu: &Description) -> Result<(), Error> {
+    let files = &mut settings.outputs;
+    if files.trace.is_some() && settings.mode == Mode::Functional {
+        return Err(Error::Options(
+            "--trace shows cycles, which functional mode does not have".into(),
+        ));
     }
-
-    pub fn launch_finished(&mut self, report: &LaunchReport) {
-        let (name, mut stderr) = (&report.kernel.code().name, io::stderr().lock());
-        for fault in &report.faults {
-            let _ = writeln!(
-                stderr,
-                "warploom: {name}: {}",
-                fault.describe(report.kernel.module())
-            );
-        }
-        if let Some(failure) = &report.failure {
-            let _ = writeln!(stderr, "warploom: {name}: {failure}");
-        }
-    }
-
-    pub fn transfer_finished(&mut self, _transfer: &Transfer, _times: Times) {}
+    files.expand_process_id();
+    files
+        .stats
+        .iter()
+        .try_for_each(|path| StatsFile::create(path, gpu, &settings.overrides))?;
+    files
+        .trace
+        .iter()
+        .try_for_each(|path| Trace::create(path))?;
+    files
+        .report
+        .iter()
+        .try_for_each(|path| Report::create(path, gpu))?;
+    files
+        .capture
+        .iter()
+        .try_for_each(|folder| capture::create(folder))
 }
 
-/// Runs in the supervising process, after the program has ended.
-pub fn conclude(_settings: &Settings) -> Result<(), Error> {
-    Ok(())
+/// Prints the summary, in the supervising process.
+pub fn conclude(settings: &Settings, gpu: &Description) {
+    if let Some(session) = settings.session.as_deref().filter(|_| !settings.quiet) {
+        _ = io::stderr().write_all(journal::summarise(session).render(gpu.name()).as_bytes());
+    }
+}
+
+/// One device's outputs. One that fails is reported and closed, and the run goes on.
+pub struct Outputs {
+    /// Until the first command, so that a process that only looks at the device leaves no mark.
+    unopened: Option<(Settings, Memory)>,
+    gpu: Arc<Description>,
+    session: Membership,
+    process: u32,
+    faults: FaultPrinter,
+    journal: Option<Journal>,
+    stats: Option<StatsFile>,
+    trace: Option<Trace>,
+    report: Option<Report>,
+    capture: Option<Recorder>,
+}
+
+/// Calls a method of an output, if it is open.
+macro_rules! feed {
+    ($this:ident.$output:ident.$($call:tt)*) => {
+        if let Some(Err(error)) = $this.$output.as_mut().map(|output| output.$($call)*) {
+            $this.$output = None;
+            $this.failed(error);
+        }
+    };
+}
+
+impl Outputs {
+    pub fn new(
+        settings: &Settings,
+        gpu: &Arc<Description>,
+        memory: &Memory,
+    ) -> Result<Self, Error> {
+        let mut settings = settings.clone();
+        if settings.session.is_none() {
+            create(&mut settings, gpu)?;
+        }
+        Ok(Self {
+            session: Membership::new(&settings),
+            unopened: Some((settings, memory.clone())),
+            gpu: gpu.clone(),
+            process: 0,
+            faults: FaultPrinter::default(),
+            journal: None,
+            stats: None,
+            trace: None,
+            report: None,
+            capture: None,
+        })
+    }
+
+    fn open(&mut self) {
+        let Some((settings, memory)) = self.unopened.take() else {
+            return;
+        };
+        // A process can outlive its session, and then has nowhere to write.
+        match settings.session.as_deref().map(Journal::claim) {
+            Some(Ok((process, journal))) => {
+                (self.process, self.journal) = (process, Some(journal).filter(|_| !settings.quiet))
+            }
+            Some(Err(_)) => return,
+            None => {}
+        }
+        let (files, gpu, process) = (&settings.outputs, self.gpu.clone(), self.process);
+        let options = files.trace_options(gpu.compute_units);
+        self.stats = self.opened(files.stats.as_deref().map(StatsFile::open));
+        self.trace = self.opened(
+            files
+                .trace
+                .as_deref()
+                .map(|path| Trace::open(path, gpu.clone(), options, process)),
+        );
+        self.report = self.opened(
+            files
+                .report
+                .as_deref()
+                .map(|path| Report::open(path, gpu.clone(), process)),
+        );
+        self.capture = self.opened(
+            files
+                .capture
+                .as_deref()
+                .map(|folder| Recorder::open(folder, process, &gpu, memory)),
+        );
+    }
+
+    fn opened<T>(&self, output: Option<Result<T, impl Display>>) -> Option<T> {
+        output?.map_err(|error| self.failed(error)).ok()
+    }
+
+    fn failed(&self, error: impl Display) {
+        tell(format_args!("{error}. It keeps what was written before."));
+        self.session.note_lost_output();
+    }
+
+    /// The engine has taken the commands of one flush.
+    pub fn batch_taken(&mut self) {
+        self.capture.iter_mut().for_each(Recorder::flushed);
+    }
+
+    pub fn released(&mut self, offsets: &Range<u64>) {
+        self.capture
+            .iter_mut()
+            .for_each(|capture| capture.released(offsets));
+    }
+
+    /// Says which events the launch should give.
+    pub fn launch_started(&mut self, id: u64, now: Cycle, work: &LaunchWork) -> Watch {
+        self.open();
+        feed!(self.capture.launch(id, work));
+        let (kernel, range) = (&work.kernel, work.launch.range());
+        let watch = self
+            .trace
+            .as_mut()
+            .map(|trace| trace.start(id, now, kernel.module(), kernel.index(), range));
+        let mut watch = watch.unwrap_or_default();
+        self.report
+            .iter_mut()
+            .for_each(|report| report.start(id, now, &mut watch));
+        watch
+    }
+
+    pub fn event(&mut self, id: u64, event: &Event) {
+        feed!(self.trace.event(id, event));
+        self.report
+            .iter_mut()
+            .for_each(|report| report.event(id, event));
+    }
+
+    /// The most detail that any output still has a use for.
+    pub fn useful_detail(&self) -> Detail {
+        let trace = self
+            .trace
+            .as_ref()
+            .map_or(Detail::Samples, Trace::affordable_detail);
+        trace.max(if self.report.is_some() {
+            Detail::Groups
+        } else {
+            Detail::Samples
+        })
+    }
+
+    pub fn launch_finished(&mut self, id: u64, cycles: &Range<Cycle>, report: &LaunchReport) {
+        self.faults.print(report);
+        feed!(self.capture.finished(id));
+        let name = &report.kernel.code().name;
+        let ns = report
+            .timing
+            .as_ref()
+            .map_or(0, |timing| timing.ns.round() as u64);
+        let totals = [
+            ns,
+            report.warp_instructions,
+            report.faults.iter().map(|fault| fault.count).sum(),
+        ];
+        let for_summary = self
+            .journal
+            .as_ref()
+            .is_some_and(|journal| journal.wants_stats(name, ns));
+        if !(for_summary || self.stats.is_some() || self.trace.is_some() || self.report.is_some()) {
+            feed!(self.journal.add(name, totals, None));
+            return;
+        }
+        let launched = report.as_launched(self.process);
+        let stats = LaunchStats::new(&launched, &self.gpu);
+        feed!(self.journal.add(name, totals, Some(&stats)));
+        feed!(self.stats.add(&stats));
+        feed!(self.trace.finish(id, cycles, &stats));
+        feed!(
+            self.report
+                .finish(id, report.kernel.module(), &launched, &stats)
+        );
+    }
+
+    pub fn transfer_started(&mut self, id: u64, transfer: &Transfer) {
+        self.open();
+        feed!(self.capture.copy(id, transfer));
+    }
+
+    pub fn transfer_finished(&mut self, id: u64, cycles: &Range<Cycle>, transfer: &Transfer) {
+        feed!(self.capture.finished(id));
+        let name = match (transfer.from.offsets(), transfer.to.offsets()) {
+            (None, _) => "write to device",
+            (_, None) => "read from device",
+            (from, to) if from == to => "fill",
+            _ => "copy on device",
+        };
+        feed!(self.trace.copy(name, cycles, transfer.bytes));
+    }
+}
+
+impl LaunchReport {
+    /// The launch as `--stats` has it.
+    pub fn stats(&self, gpu: &Description) -> LaunchStats {
+        LaunchStats::new(&self.as_launched(0), gpu)
+    }
+
+    fn as_launched(&self, process: u32) -> Launched<'_> {
+        Launched {
+            module: self.kernel.module(),
+            kernel: self.kernel.code(),
+            range: &self.range,
+            process,
+            start_ns: self.times.start_ns,
+            warp_instructions: self.warp_instructions,
+            failure: self.failure.as_ref().map(ToString::to_string),
+            faults: faults::stats(self),
+            timing: self.timing.as_ref(),
+        }
+    }
 }

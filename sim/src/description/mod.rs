@@ -21,7 +21,7 @@ pub use error::DescriptionError;
 use file::{Assignment, File};
 pub use instructions::*;
 pub use memory::*;
-pub use value::Bytes;
+pub use value::{Bytes, parse_bytes};
 use value::{Key, Node, Value};
 
 /// A GPU design that has been checked and can be simulated. It dereferences to its [`Hardware`].

@@ -167,6 +167,15 @@ const SIZE_UNITS: [(&str, Bytes); 4] = [
     ("B", 1),
 ];
 
+/// Reads a size as descriptions write it, or says what was expected.
+pub fn parse_bytes(text: &str) -> Result<Bytes, String> {
+    let mut bytes: Bytes = 0;
+    bytes
+        .set(text.trim())
+        .map_err(|expected| format!("expected {expected}"))?;
+    Ok(bytes)
+}
+
 impl Value for Bytes {
     /// `KB` and `K` are refused: data sheets use them for both 1,000 and 1,024.
     fn set(&mut self, text: &str) -> Result<(), String> {

@@ -1,0 +1,55 @@
+//! Telling the user of faults.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+use warploom_traces::FaultStats;
+
+use crate::LaunchReport;
+
+/// Prints each fault of a source line once, however many launches repeat it.
+#[derive(Default)]
+pub(super) struct FaultPrinter {
+    told: HashSet<[String; 4]>,
+}
+
+impl FaultPrinter {
+    pub fn print(&mut self, report: &LaunchReport) {
+        let (name, module) = (&report.kernel.code().name, report.kernel.module());
+        for fault in &report.faults {
+            let text = fault
+                .location
+                .and_then(|at| module.source_line(at))
+                .unwrap_or_default();
+            if self.told.insert([
+                name.clone(),
+                fault.kind.to_string(),
+                format!("{:?}", fault.location),
+                text.into(),
+            ]) {
+                tell(format_args!("{name}: {}", fault.describe(module)));
+            }
+        }
+        if let Some(failure) = &report.failure {
+            tell(format_args!("{name}: {failure}"));
+        }
+    }
+}
+
+/// Writes a message in one piece, so that those of several processes do not mix.
+pub(super) fn tell(message: impl std::fmt::Display) {
+    _ = io::stderr().write_all(format!("warploom: {message}\n").as_bytes());
+}
+
+pub(super) fn stats(report: &LaunchReport) -> Vec<FaultStats> {
+    let module = report.kernel.module();
+    let stats = report.faults.iter().map(|fault| FaultStats {
+        kind: fault.kind.to_string(),
+        file: fault.location.map(|at| module.files[at.file].name.clone()),
+        line: fault.location.map(|at| at.line),
+        work_item: fault.work_item,
+        count: fault.count,
+        message: fault.describe(module),
+    });
+    stats.collect()
+}

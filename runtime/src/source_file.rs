@@ -1,0 +1,45 @@
+//! Compiling a kernel's file.
+
+use std::path::Path;
+use std::{fs, io};
+
+use warploom_frontend::{BuildOptions, Object, ObjectKind, Source, compile};
+
+use crate::Error;
+
+/// Compiles a file of OpenCL C, which may include its neighbours, or opens one that ends in `.spv`.
+pub fn compile_file(path: &Path, options: &str) -> Result<Object, Error> {
+    let bytes = read(path).map_err(Error::system(format!("read {}", path.display())))?;
+    let object = if path.extension().is_some_and(|ending| ending == "spv") {
+        Object::from_spirv(&bytes)?
+    } else {
+        let source = Source {
+            name: path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
+            text: String::from_utf8_lossy(&bytes).into(),
+        };
+        let folder = path
+            .with_file_name(".")
+            .display()
+            .to_string()
+            .replace('"', "\\\"");
+        compile(
+            &source,
+            &[],
+            &BuildOptions::parse(&format!("{options} -I \"{folder}\""))?,
+        )?
+        .object
+    };
+    Ok(Object::link([&object], ObjectKind::Executable))
+}
+
+/// Reads a file that someone else may have named. A device or a pipe could have no end.
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    match fs::metadata(path)?.is_file() {
+        true => fs::read(path),
+        false => Err(io::Error::other("it is not an ordinary file")),
+    }
+}

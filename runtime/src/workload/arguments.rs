@@ -1,0 +1,222 @@
+//! From a launch file's values and buffers to a kernel's arguments, and from buffers to results.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use toml::Value;
+use warploom_isa::{Param, Type};
+
+use super::array::{self, Element, numpy_name};
+use super::{npy, spec};
+use crate::{Buffer, Device};
+
+const DEFAULT_TOLERANCE: f64 = 1e-5;
+
+/// A pattern is made this many scalars at a time.
+const FILL_CHUNK: u64 = 1 << 20;
+
+type Result<T> = std::result::Result<T, String>;
+
+/// A buffer's description, with the parameter that says its type if the description does not.
+pub struct Typed<'a> {
+    spec: &'a spec::Buffer,
+    param: &'a Param,
+    /// What its files are relative to.
+    folder: &'a Path,
+}
+
+/// A buffer on the device, with what is to be done with it at the end.
+pub struct Made {
+    pub buffer: Buffer,
+    scalar: Type,
+    shape: Vec<u64>,
+    expected: Option<Vec<u8>>,
+    tolerance: f64,
+    save: Option<String>,
+}
+
+impl<'a> Typed<'a> {
+    pub fn new(spec: &'a spec::Buffer, param: &'a Param, folder: &'a Path) -> Self {
+        Self {
+            spec,
+            param,
+            folder,
+        }
+    }
+
+    fn element(&self) -> Result<Element> {
+        let name = self
+            .spec
+            .type_name
+            .as_ref()
+            .unwrap_or(&self.param.type_name);
+        Element::parse(name).ok_or_else(|| match self.spec.type_name {
+            Some(_) => format!("`{name}` is not a scalar or vector type, such as float or uint4"),
+            None => {
+                format!("its type `{name}` is not built in, so it needs `type = \"…\"` or a `file`")
+            }
+        })
+    }
+
+    /// The size that `count` or `bytes` gives.
+    pub fn size(&self) -> Result<Option<u64>> {
+        match (self.spec.count, &self.spec.bytes) {
+            (Some(_), Some(_)) => Err("give `count` or `bytes`, not both".into()),
+            (Some(count), None) => Ok(Some(count.saturating_mul(self.element()?.bytes()))),
+            (None, Some(Value::String(text))) => {
+                warploom_sim::description::parse_bytes(text).map(Some)
+            }
+            (None, Some(number)) => {
+                warploom_sim::description::parse_bytes(&number.to_string()).map(Some)
+            }
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// The contents that `values` or `file` gives.
+    pub fn given(&self) -> Result<Option<npy::Array>> {
+        match (&self.spec.values, &self.spec.file, &self.spec.fill) {
+            (Some(values), None, None) => {
+                let scalar = self.element()?.scalar;
+                let bytes = array::encode(scalar, values)?;
+                let shape = vec![bytes.len() as u64 / u64::from(scalar.bytes())];
+                Ok(Some(npy::Array {
+                    scalar: Some(scalar),
+                    shape,
+                    bytes,
+                }))
+            }
+            (None, Some(file), None) => self.read(file).map(Some),
+            (None, None, _) => Ok(None),
+            _ => Err("give only one of `fill`, `values` and `file`".into()),
+        }
+    }
+
+    fn read(&self, name: &str) -> Result<npy::Array> {
+        let path = self.folder.join(name);
+        let about =
+            |problem: &dyn std::fmt::Display| format!("cannot read {}: {problem}", path.display());
+        let file = crate::source_file::read(&path).map_err(|cause| about(&cause))?;
+        let array = npy::parse(file).map_err(|problem| about(&problem))?;
+        match (array.scalar, self.element()) {
+            (Some(held), Ok(Element { scalar, .. })) if held != scalar => {
+                let (held, wanted) = (numpy_name(held), numpy_name(scalar));
+                Err(format!(
+                    "{name} holds {held}, and the kernel takes {wanted}; save it with astype(\"{wanted}\")"
+                ))
+            }
+            _ => Ok(array),
+        }
+    }
+
+    pub fn make(&self, device: &Device) -> Result<Made> {
+        let (spec, given) = (self.spec, self.given()?);
+        let held = given.as_ref().map(|array| array.bytes.len() as u64);
+        let size = self
+            .size()?
+            .or(held)
+            .ok_or("it needs `count`, `bytes`, `values` or `file`")?;
+        if let Some(held) = held.filter(|&held| held != size) {
+            return Err(format!(
+                "its contents have {held} bytes, and its size is {size}"
+            ));
+        }
+        if spec.type_name.is_some() || spec.fill.is_some() {
+            self.element()?;
+        }
+        let known = self.element().ok().map(|element| element.scalar);
+        let scalar = known
+            .or(given.as_ref().and_then(|array| array.scalar))
+            .unwrap_or(Type::U8);
+        let scalars = size / u64::from(scalar.bytes());
+        if scalars == 0 || !size.is_multiple_of(scalar.bytes().into()) {
+            return Err(format!(
+                "{size} bytes are not one or more values of type {}",
+                numpy_name(scalar)
+            ));
+        }
+
+        let buffer = device
+            .buffer(size as usize)
+            .map_err(|error| error.to_string())?;
+        let write = |offset: u64, bytes: &[u8]| {
+            buffer
+                .write(offset as usize, bytes)
+                .map_err(|error| error.to_string())
+        };
+        given.iter().try_for_each(|array| write(0, &array.bytes))?;
+        if let Some(pattern) = &spec.fill {
+            for first in (0..scalars).step_by(FILL_CHUNK as usize) {
+                let count = FILL_CHUNK.min(scalars - first);
+                let bytes = array::fill(
+                    scalar,
+                    pattern,
+                    (spec.below, spec.seed.unwrap_or(0)),
+                    first,
+                    count,
+                )?;
+                write(first * u64::from(scalar.bytes()), &bytes)?;
+            }
+        }
+
+        let expected = match &spec.expect {
+            None => None,
+            Some(Value::String(file)) => Some(self.read(file)?.bytes),
+            Some(list @ Value::Array(_)) => Some(array::encode(scalar, list)?),
+            Some(number) => Some(array::encode(scalar, number)?.repeat(scalars as usize)),
+        };
+        if let Some(bytes) = expected
+            .as_ref()
+            .map(Vec::len)
+            .filter(|&bytes| bytes as u64 != size)
+        {
+            return Err(format!(
+                "`expect` has {bytes} bytes, and the buffer has {size}"
+            ));
+        }
+        // Someone else's launch file must not be able to write anywhere else, or anything else.
+        if let Some(name) = spec
+            .save
+            .as_ref()
+            .filter(|name| name.contains(['/', '\\']) || !name.ends_with(".npy"))
+        {
+            return Err(format!(
+                "`save` takes a plain name that ends in .npy, not \"{name}\"; --out chooses the folder"
+            ));
+        }
+        Ok(Made {
+            buffer,
+            scalar,
+            shape: given
+                .filter(|array| array.scalar.is_some())
+                .map_or(vec![scalars], |array| array.shape),
+            expected,
+            tolerance: spec.tolerance.unwrap_or(DEFAULT_TOLERANCE),
+            save: spec.save.clone(),
+        })
+    }
+}
+
+impl Made {
+    /// How the buffer differs from what is expected of it.
+    pub fn mismatch(&self) -> Option<String> {
+        let expected = self.expected.as_ref()?;
+        array::difference(self.scalar, &self.buffer.to_vec(), expected, self.tolerance)
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        let Some(path) = self.save.as_ref().map(|name| folder.join(name)) else {
+            return Ok(());
+        };
+        let save = || {
+            fs::create_dir_all(folder)?;
+            // A new file, so that a link of that name is not followed.
+            _ = fs::remove_file(&path);
+            let mut file = File::create_new(&path)?;
+            file.write_all(&npy::header(self.scalar, &self.shape))?;
+            file.write_all(&self.buffer.to_vec())
+        };
+        save().map_err(|cause| format!("cannot write {}: {cause}", path.display()))
+    }
+}

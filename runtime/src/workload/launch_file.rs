@@ -1,0 +1,197 @@
+//! Running a launch file.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use toml::Spanned;
+use twox_hash::XxHash3_128;
+
+use super::stage::{Ready, Stage};
+use super::{Player, spec};
+use crate::source_file::read;
+use crate::{Command, Error};
+
+pub struct LaunchFile {
+    path: PathBuf,
+    text: String,
+    pub spec: spec::File,
+}
+
+impl LaunchFile {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        if path
+            .extension()
+            .is_some_and(|ending| ending == "cl" || ending == "spv")
+        {
+            let problem = "this is a kernel; a launch file is TOML that names it as `source`, with sizes and arguments";
+            return Err(Error::workload(path.display(), problem));
+        }
+        let text =
+            fs::read_to_string(path).map_err(Error::system(format!("read {}", path.display())))?;
+        let spec = toml::from_str(&text).map_err(|error| {
+            let line = error.span().map_or(1, |span| line_of(&text, &span));
+            Error::workload(format_args!("{}:{line}", path.display()), error.message())
+        })?;
+        let mut file = Self {
+            path: path.into(),
+            text,
+            spec,
+        };
+        if let Some(format) = file
+            .spec
+            .format
+            .as_ref()
+            .filter(|format| *format.get_ref() != spec::FORMAT)
+        {
+            return Err(file.error(
+                &format.span(),
+                format_args!("this Warploom reads format {}, not {format}", spec::FORMAT),
+            ));
+        }
+        file.adopt_top_launch()?;
+        Ok(file)
+    }
+
+    fn adopt_top_launch(&mut self) -> Result<(), Error> {
+        let spec = &mut self.spec;
+        let at_top = spec.kernel.is_some()
+            || spec.group_size.is_some()
+            || spec.offset.is_some()
+            || spec.repeat.is_some()
+            || spec.arguments.is_some();
+        match (spec.global_size.take(), spec.launch.is_empty()) {
+            (None, false) if !at_top => Ok(()),
+            (_, false) => Err(self.error(
+                &(0..0),
+                "with [[launch]] tables, each has its own kernel, sizes and arguments",
+            )),
+            (None, true) => Err(self.error(&(0..0), "`global_size` is missing")),
+            (Some(global_size), true) => {
+                let span = global_size.span();
+                let launch = spec::Launch {
+                    source: None,
+                    options: None,
+                    kernel: spec.kernel.take(),
+                    name: None,
+                    global_size,
+                    group_size: spec.group_size.take(),
+                    offset: spec.offset.take(),
+                    repeat: spec.repeat,
+                    after: None,
+                    arguments: spec.arguments.take().unwrap_or_default(),
+                };
+                spec.launch.push(Spanned::new(span, launch));
+                Ok(())
+            }
+        }
+    }
+
+    /// Covers the file, and every file that one of its strings names.
+    pub fn fingerprint(&self) -> String {
+        let named = self
+            .text
+            .split(['"', '\''])
+            .filter_map(|name| read(&self.folder().join(name)).ok());
+        let hashes = named
+            .chain([self.text.clone().into_bytes()])
+            .map(|bytes| XxHash3_128::oneshot(&bytes));
+        format!(
+            "{:032x}",
+            XxHash3_128::oneshot(&hashes.flat_map(u128::to_le_bytes).collect::<Vec<_>>())
+        )
+    }
+
+    pub fn play(&self, player: &mut Player) -> Result<(), Error> {
+        let mut stage = Stage::new(self, player.device().clone());
+        // Every mistake is found before anything runs.
+        let mut launches = Vec::<Ready>::new();
+        for (number, launch) in self.spec.launch.iter().enumerate() {
+            let ready = stage.prepare(number, launch, &launches)?;
+            launches.push(ready);
+        }
+        let unused = self
+            .spec
+            .buffers
+            .iter()
+            .find(|(name, _)| !stage.buffers.contains_key(&(None, (*name).clone())));
+        if let Some((name, buffer)) = unused {
+            return Err(self.error(
+                &buffer.span(),
+                format_args!("no launch uses the buffer `{name}`"),
+            ));
+        }
+
+        if !cue_all(player, &launches)? {
+            return Ok(());
+        }
+        for ((_, name), (made, span)) in &stage.buffers {
+            if let Some(mismatch) = made.mismatch() {
+                player.mismatch(
+                    self.error(
+                        span,
+                        format_args!("`{name}` is not as expected: {mismatch}"),
+                    )
+                    .to_string(),
+                );
+            }
+            player
+                .playback
+                .save_to
+                .iter()
+                .try_for_each(|folder| made.save(folder))
+                .map_err(|problem| self.error(span, problem))?;
+        }
+        Ok(())
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    pub fn error(&self, span: &Range<usize>, problem: impl Display) -> Error {
+        Error::workload(
+            format_args!("{}:{}", self.path.display(), line_of(&self.text, span)),
+            problem,
+        )
+    }
+}
+
+fn line_of(text: &str, span: &Range<usize>) -> usize {
+    1 + text
+        .bytes()
+        .take(span.start)
+        .filter(|&byte| byte == b'\n')
+        .count()
+}
+
+/// Runs the launches, and says whether all of them ended.
+fn cue_all(player: &mut Player, launches: &[Ready]) -> Result<bool, Error> {
+    // The last cue of each launch in the scene.
+    let mut cues = BTreeMap::<usize, usize>::new();
+    for (number, launch) in launches.iter().enumerate() {
+        let overlaps = launch.after.is_some()
+            || launches
+                .get(number + 1)
+                .is_some_and(|next| next.after.is_some());
+        for round in 0..launch.repeat {
+            if launch.after.is_none() && (round == 0 || !overlaps) {
+                player.end_scene();
+                cues.clear();
+            }
+            if player.is_done() {
+                return Ok(false);
+            }
+            let earlier = launch.after.iter().flatten().chain([&number]);
+            let after: Vec<usize> = earlier
+                .filter_map(|launch| cues.get(launch).copied())
+                .collect();
+            let command = Command::launch(&launch.kernel, launch.range, launch.arguments.clone())?;
+            cues.insert(number, player.cue_launch(command, &after));
+        }
+    }
+    player.end_scene();
+    Ok(!player.has_stopped())
+}

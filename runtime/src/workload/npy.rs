@@ -1,0 +1,99 @@
+//! NumPy's `.npy` files: a header that is a Python dictionary, then the array's bytes.
+
+use warploom_isa::Type;
+
+const MAGIC: &[u8] = b"\x93NUMPY";
+
+const TYPES: [(&str, Type); 12] = [
+    ("|i1", Type::S8),
+    ("|u1", Type::U8),
+    ("<i2", Type::S16),
+    ("<u2", Type::U16),
+    ("<i4", Type::S32),
+    ("<u4", Type::U32),
+    ("<i8", Type::S64),
+    ("<u8", Type::U64),
+    ("<f2", Type::F16),
+    ("<f4", Type::F32),
+    ("<f8", Type::F64),
+    ("|b1", Type::U8),
+];
+
+pub struct Array {
+    /// None for a structured or complex type, whose bytes are taken as they are.
+    pub scalar: Option<Type>,
+    pub shape: Vec<u64>,
+    pub bytes: Vec<u8>,
+}
+
+pub fn parse(mut file: Vec<u8>) -> Result<Array, &'static str> {
+    const FOREIGN: &str = "it is not a .npy file; numpy.save writes one";
+    let (start, length): (usize, _) = match *file.strip_prefix(MAGIC).ok_or(FOREIGN)? {
+        [1, _, a, b, ..] => (10, [a, b, 0, 0]),
+        [2 | 3, _, a, b, c, d, ..] => (12, [a, b, c, d]),
+        _ => return Err(FOREIGN),
+    };
+    let end = start + u32::from_le_bytes(length) as usize;
+    let header = String::from_utf8_lossy(file.get(start..end).ok_or(FOREIGN)?).into_owned();
+    let after = |key: &str| Some(header.rsplit_once(&format!("'{key}':"))?.1.trim_start());
+
+    let shape = after("shape")
+        .and_then(|text| text.strip_prefix('(')?.split_once(')'))
+        .ok_or(FOREIGN)?
+        .0;
+    let sides = shape
+        .split(',')
+        .map(str::trim)
+        .filter(|side| !side.is_empty());
+    let shape: Vec<u64> = sides
+        .map(str::parse)
+        .collect::<Result<_, _>>()
+        .map_err(|_| FOREIGN)?;
+    if after("fortran_order").ok_or(FOREIGN)?.starts_with("True") {
+        return Err("it is in Fortran order; save numpy.ascontiguousarray of it");
+    }
+    let descr = after("descr").ok_or(FOREIGN)?.trim_start_matches('\'');
+    if descr.starts_with('>') || descr.starts_with("|O") {
+        return Err("it holds big-endian numbers or Python objects; convert it with astype");
+    }
+    let scalar = TYPES
+        .iter()
+        .find(|(name, _)| descr.starts_with(&format!("{name}'")))
+        .map(|&(_, scalar)| scalar);
+
+    file.drain(..end);
+    let values = shape
+        .iter()
+        .fold(1u64, |values, &side| values.saturating_mul(side));
+    let whole = match scalar {
+        Some(scalar) => values.saturating_mul(scalar.bytes().into()) == file.len() as u64,
+        None => (file.len() as u64).is_multiple_of(values),
+    };
+    let array = Array {
+        scalar,
+        shape,
+        bytes: file,
+    };
+    whole
+        .then_some(array)
+        .ok_or("it was cut short, or has more bytes than its shape")
+}
+
+/// What goes before an array's bytes.
+pub fn header(scalar: Type, shape: &[u64]) -> Vec<u8> {
+    let descr = TYPES
+        .iter()
+        .find(|entry| entry.1 == scalar)
+        .map_or("", |entry| entry.0);
+    let shape: String = shape.iter().map(|side| format!("{side},")).collect();
+    let dictionary = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape})}}");
+    let width = (dictionary.len() + 11).next_multiple_of(64) - 11;
+    let text = format!("{dictionary:width$}\n");
+    [
+        MAGIC,
+        &[1, 0],
+        &(text.len() as u16).to_le_bytes(),
+        text.as_bytes(),
+    ]
+    .concat()
+}

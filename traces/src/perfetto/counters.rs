@@ -1,0 +1,95 @@
+//! Rates over time, from the samples of a launch's counters.
+
+use warploom_sim::{Counters, Cycle, Description};
+
+use crate::text::ratio;
+
+pub(crate) struct Counter {
+    pub name: &'static str,
+    pub unit: &'static str,
+    pub help: &'static str,
+}
+
+pub(crate) const COUNTERS: [Counter; 6] = [
+    Counter {
+        name: "Resident warps",
+        unit: "warps",
+        help: "The launch's warps on all compute units.",
+    },
+    Counter {
+        name: "Issue rate",
+        unit: "instructions a cycle",
+        help: "Warp instructions issued in a cycle, on all compute units.",
+    },
+    Counter {
+        name: "Bank conflicts",
+        unit: "passes a cycle",
+        help: "Passes through local memory beyond those that conflict-free addresses need.",
+    },
+    Counter {
+        name: "L1 hits",
+        unit: "%",
+        help: "The share of global loads' sectors that were in the L1.",
+    },
+    Counter {
+        name: "L2 hits",
+        unit: "%",
+        help: "The share of the sectors asked of the L2 that were in it.",
+    },
+    Counter {
+        name: "DRAM bandwidth",
+        unit: "GB/s",
+        help: "Bytes read from and written to DRAM.",
+    },
+];
+
+/// The cycles between samples. Larger GPUs run larger launches, and each sample costs more there.
+pub(crate) fn sample_interval(gpu: &Description) -> Cycle {
+    2 * Cycle::from(gpu.compute_units)
+}
+
+/// Turns totals into rates.
+pub(crate) struct Rates {
+    at: Cycle,
+    totals: Counters,
+}
+
+impl Rates {
+    pub fn new(start: Cycle) -> Self {
+        Self {
+            at: start,
+            totals: Counters::default(),
+        }
+    }
+
+    /// The cycle of the last sample, and each of [`COUNTERS`] from then until this one.
+    pub fn sample(
+        &mut self,
+        gpu: &Description,
+        at: Cycle,
+        warps: u32,
+        totals: &Counters,
+    ) -> Option<(Cycle, [f64; 6])> {
+        let cycles = at.checked_sub(self.at).filter(|&cycles| cycles > 0)?;
+        let since =
+            |counter: fn(&Counters) -> u64| counter(totals).saturating_sub(counter(&self.totals));
+        let values = [
+            warps.into(),
+            ratio(since(|c| c.warp_instructions), cycles),
+            ratio(since(|c| c.bank_conflicts), cycles),
+            100.0
+                * ratio(
+                    since(|c| c.l1_load_hit_sectors),
+                    since(|c| c.global_load_sectors),
+                ),
+            100.0
+                * ratio(
+                    since(|c| c.l2_read_hit_sectors),
+                    since(|c| c.l2_read_sectors),
+                ),
+            since(|c| c.dram_read_bytes + c.dram_write_bytes) as f64 / gpu.nanoseconds(cycles),
+        ];
+        self.totals.clone_from(totals);
+        Some((std::mem::replace(&mut self.at, at), values))
+    }
+}

@@ -1,0 +1,382 @@
+//! Traces for Perfetto, streamed as a run goes on. One cycle is written as one nanosecond.
+
+mod budget;
+pub(crate) mod counters;
+mod pipes;
+mod proto;
+mod tracks;
+mod warps;
+mod writer;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use warploom_isa::{Module, NdRange};
+use warploom_sim::{Cycle, Description, Detail, Event, EventKind, Watch};
+
+use self::budget::{Budget, Kind};
+use self::counters::{COUNTERS, Rates};
+use self::pipes::Pipes;
+use self::tracks::{Lanes, Track};
+use self::warps::Warps;
+use self::writer::Value::{Common, Number, Unique};
+use self::writer::{Label, Writer};
+use crate::file::SharedFile;
+use crate::text::sizes;
+use crate::{Error, LaunchStats};
+
+/// Packets are written once there are this many bytes, and after each command.
+const BUFFERED_BYTES: usize = 1 << 20;
+
+/// By default, a launch of at most this many warps is shown whole, with every instruction.
+const SMALL_LAUNCH_WARPS: u64 = 64;
+
+/// What a trace shows.
+#[derive(Clone, Debug)]
+pub struct TraceOptions {
+    /// How much; by default warps, and instructions in a small launch.
+    pub detail: Option<Detail>,
+    /// The kernels that are shown in more than outline; all if it is empty.
+    pub kernels: Vec<String>,
+    /// The compute units whose warps are shown; by default the first, and all in a small launch.
+    pub units: Option<Vec<u32>>,
+    /// The cycles that are shown, counted from each launch's start.
+    pub cycles: Option<Range<Cycle>>,
+    /// The most bytes that a process adds.
+    pub bytes: u64,
+}
+
+/// One process's part of a trace.
+pub struct Trace {
+    file: SharedFile,
+    gpu: Arc<Description>,
+    options: TraceOptions,
+    out: Writer,
+    budget: Budget,
+    running: BTreeMap<u64, Running>,
+    launch_lanes: Lanes,
+    copy_lanes: Lanes,
+    pipes: Pipes,
+}
+
+struct Running {
+    lane: u32,
+    watch: Watch,
+    /// The cycles that are shown, on the GPU's clock.
+    window: Range<Cycle>,
+    rates: Rates,
+    warps: Warps,
+}
+
+impl Trace {
+    /// Writes a trace without events.
+    pub fn create(path: &Path) -> Result<(), Error> {
+        // An empty packet: Perfetto cannot tell the format of an empty file.
+        SharedFile::create(path, &[0x0a, 0])
+    }
+
+    /// Opens a trace that has been created, for the process with this number.
+    pub fn open(
+        path: &Path,
+        gpu: Arc<Description>,
+        options: TraceOptions,
+        process: u32,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            file: SharedFile::open(path, b"")?,
+            out: Writer::new(process),
+            budget: Budget::new(options.bytes),
+            gpu,
+            options,
+            running: BTreeMap::new(),
+            launch_lanes: Lanes::default(),
+            copy_lanes: Lanes::default(),
+            pipes: Pipes::default(),
+        })
+    }
+
+    /// Notes that a launch of a module's kernel starts, and says which events it should give.
+    pub fn start(
+        &mut self,
+        id: u64,
+        now: Cycle,
+        module: &Arc<Module>,
+        kernel: usize,
+        range: &NdRange,
+    ) -> Watch {
+        let (options, mut watch) = (&self.options, Watch::default());
+        if options.kernels.is_empty() || options.kernels.contains(&module.kernels[kernel].name) {
+            let warps = range
+                .groups()
+                .saturating_mul(range.group_items().div_ceil(self.gpu.warp_size.into()));
+            let small = warps <= SMALL_LAUNCH_WARPS;
+            watch.detail = options.detail.unwrap_or(if small {
+                Detail::Instructions
+            } else {
+                Detail::Warps
+            });
+            watch.units = options.units.clone().or_else(|| (!small).then(|| vec![0]));
+            watch.cycles.clone_from(&options.cycles);
+            watch.sample_interval = self
+                .budget
+                .allows(Kind::Counters)
+                .then(|| counters::sample_interval(&self.gpu));
+        }
+        watch.detail = watch.detail.min(self.affordable_detail());
+        let window = options.cycles.clone().unwrap_or(0..Cycle::MAX);
+        let running = Running {
+            lane: self.launch_lanes.take(&(now..Cycle::MAX)),
+            watch: watch.clone(),
+            window: now.saturating_add(window.start)..now.saturating_add(window.end),
+            rates: Rates::new(now),
+            warps: Warps::new(module.clone(), kernel, *range, self.gpu.warp_size),
+        };
+        self.running.insert(id, running);
+        watch
+    }
+
+    /// The most detail that there is still room for.
+    pub fn affordable_detail(&self) -> Detail {
+        match [Kind::Warps, Kind::Groups, Kind::Pipes].map(|kind| self.budget.allows(kind)) {
+            [true, ..] => Detail::Instructions,
+            [false, false, false] => Detail::Samples,
+            _ => Detail::Groups,
+        }
+    }
+
+    /// Adds an event of a launch that has started.
+    pub fn event(&mut self, id: u64, event: &Event) -> Result<(), Error> {
+        let (Some(running), out) = (self.running.get_mut(&id), &mut self.out) else {
+            return Ok(());
+        };
+        let (cycles, warps) = (&event.cycles, &mut running.warps);
+        let (kind, needs) = match event.kind {
+            EventKind::Sample { .. } => (Kind::Counters, Detail::Samples),
+            EventKind::GroupEnded(place) => {
+                warps.close(out, place.group);
+                (Kind::Groups, Detail::Groups)
+            }
+            EventKind::Pipe(_) => (Kind::Pipes, Detail::Groups),
+            EventKind::WarpStarted {
+                warp,
+                sub_core,
+                slot,
+            } => {
+                warps.warp_started(warp, sub_core, slot);
+                return Ok(());
+            }
+            _ => (Kind::Warps, Detail::Warps),
+        };
+        // Another reader of the events may have asked for more than the trace did.
+        let wanted = needs <= running.watch.detail
+            && (kind != Kind::Counters || running.watch.sample_interval.is_some());
+        if !wanted
+            || !self.budget.allows(kind)
+            || cycles.end < running.window.start
+            || cycles.start >= running.window.end
+        {
+            return Ok(());
+        }
+
+        let before = out.bytes.len();
+        match &event.kind {
+            EventKind::GroupEnded(place) => warps.group(out, cycles, *place),
+            EventKind::Slice { warp, reason, inst } => {
+                warps.state(out, cycles, *warp, *reason, *inst)
+            }
+            EventKind::Instruction {
+                warp,
+                inst,
+                lanes,
+                access,
+            } => warps.instruction(out, cycles, (*warp, *inst), *lanes, *access),
+            EventKind::Barrier { last, inst } => warps.barrier(out, cycles, *last, *inst),
+            EventKind::Pipe(operation) => self.pipes.operation(out, cycles.end, operation),
+            EventKind::Sample {
+                resident_warps,
+                counters,
+            } => {
+                if let Some((at, values)) =
+                    running
+                        .rates
+                        .sample(&self.gpu, cycles.end, *resident_warps, counters)
+                {
+                    for (counter, value) in values.into_iter().enumerate() {
+                        out.counter(
+                            Track::Counter {
+                                counter,
+                                lane: running.lane,
+                            },
+                            at,
+                            value,
+                        );
+                    }
+                }
+            }
+            _ => {}
+        }
+        self.charge(kind, before, cycles.end);
+        if self.out.bytes.len() < BUFFERED_BYTES {
+            Ok(())
+        } else {
+            self.flush()
+        }
+    }
+
+    /// Ends a launch.
+    pub fn finish(
+        &mut self,
+        id: u64,
+        cycles: &Range<Cycle>,
+        stats: &LaunchStats,
+    ) -> Result<(), Error> {
+        let Some(mut running) = self.running.remove(&id) else {
+            return Ok(());
+        };
+        let (lane, before) = (running.lane, self.out.bytes.len());
+        self.launch_lanes.free(lane, cycles.end);
+        running.warps.close_all(&mut self.out);
+        if self.budget.allows(Kind::Commands) {
+            self.launch(lane, cycles, stats, &running.watch);
+            for counter in (0..COUNTERS.len()).filter(|_| running.watch.sample_interval.is_some()) {
+                self.out
+                    .counter(Track::Counter { counter, lane }, cycles.end, 0.0);
+            }
+            self.charge(Kind::Commands, before, cycles.end);
+        }
+        self.flush()
+    }
+
+    /// Adds a read, write, copy or fill.
+    pub fn copy(&mut self, name: &str, cycles: &Range<Cycle>, bytes: u64) -> Result<(), Error> {
+        if self.budget.allows(Kind::Commands) {
+            let (lane, before) = (self.copy_lanes.take(cycles), self.out.bytes.len());
+            let label = Label {
+                category: "copy",
+                name: Common(name),
+                args: &[("bytes", Number(bytes))],
+            };
+            self.out.slice(Track::Copies { lane }, cycles, label);
+            self.charge(Kind::Commands, before, cycles.end);
+        }
+        self.flush()
+    }
+
+    fn launch(&mut self, lane: u32, cycles: &Range<Cycle>, stats: &LaunchStats, watch: &Watch) {
+        let (global, group) = (sizes(&stats.global_size), sizes(&stats.group_size));
+        let mut args = vec![
+            ("global_size", Common(&global)),
+            ("group_size", Common(&group)),
+        ];
+        args.extend(
+            stats
+                .timing
+                .iter()
+                .map(|timing| ("verdict", Unique(&timing.verdict.text))),
+        );
+        args.extend(stats.ns.map(|ns| ("ns", Number(ns))));
+        args.extend(
+            stats
+                .counters
+                .iter()
+                .map(|(name, &value)| (name.as_str(), Number(value))),
+        );
+        let label = Label {
+            category: "launch",
+            name: Common(&stats.kernel),
+            args: &args,
+        };
+        self.out.slice(Track::Launches { lane }, cycles, label);
+
+        let track = Track::Notes { lane };
+        let note = format!(
+            "1 ns here is 1 cycle of {} at {} MHz. {}",
+            self.gpu.name(),
+            self.gpu.clock_mhz,
+            shown(watch)
+        );
+        self.out.slice(
+            track,
+            cycles,
+            Label {
+                category: "note",
+                name: Common(&note),
+                args: &[],
+            },
+        );
+        let faults = stats
+            .faults
+            .iter()
+            .map(|fault| (fault.kind.as_str(), &fault.message));
+        for (kind, message) in
+            faults.chain(stats.failure.iter().map(|failure| ("stopped", failure)))
+        {
+            let label = Label {
+                category: "fault",
+                name: Common(kind),
+                args: &[("message", Unique(message))],
+            };
+            self.out.instant(track, cycles.start, label);
+        }
+    }
+
+    /// Counts the bytes written since `before`, and says so in the trace if they were the last.
+    fn charge(&mut self, kind: Kind, before: usize, at: Cycle) {
+        self.budget.spend(kind, self.out.bytes.len() - before);
+        if !self.budget.allows(kind) {
+            let note = format!(
+                "Left out from here on: {}. --trace-size allows more.",
+                kind.name()
+            );
+            self.out.instant(
+                Track::Notes { lane: u32::MAX },
+                at,
+                Label {
+                    category: "note",
+                    name: Unique(&note),
+                    args: &[],
+                },
+            );
+        }
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        self.file.append(&self.out.bytes)?;
+        self.out.bytes.clear();
+        Ok(())
+    }
+}
+
+/// Says what a launch's part of the trace has and lacks.
+fn shown(watch: &Watch) -> String {
+    let units = match &watch.units {
+        None => "every compute unit".into(),
+        Some(units) => format!(
+            "compute unit {} only",
+            units
+                .iter()
+                .map(u32::to_string)
+                .collect::<Vec<_>>()
+                .join(", ")
+        ),
+    };
+    let what = match watch.detail {
+        Detail::Samples => "Work-groups and warps are left out".into(),
+        Detail::Groups => "Warps are left out".into(),
+        Detail::Warps => {
+            format!("Expand a compute unit for its warps, on {units}; instructions are left out")
+        }
+        Detail::Instructions => {
+            format!("Expand a compute unit for its warps and their instructions, on {units}")
+        }
+    };
+    match &watch.cycles {
+        Some(cycles) => format!(
+            "{what}, in cycles {} to {} of the launch.",
+            cycles.start, cycles.end
+        ),
+        None => what + ".",
+    }
+}

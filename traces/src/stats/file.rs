@@ -1,0 +1,84 @@
+//! The file of `--stats`.
+
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::{fs, io};
+
+use serde::Deserialize;
+use serde_json::json;
+use warploom_sim::Description;
+
+use super::LaunchStats;
+use crate::Error;
+use crate::file::SharedFile;
+
+const FORMAT: u32 = 1;
+const TRAILER: &str = "\n]}\n";
+
+/// The contents of a statistics file.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// The name of the hardware description.
+    pub gpu: String,
+    /// The keys that were changed in it, as `KEY=VALUE`.
+    pub overrides: Vec<String>,
+    /// The launches, in the order in which they ended.
+    pub launches: Vec<LaunchStats>,
+}
+
+impl Statistics {
+    /// Reads a file that `--stats` wrote.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let read = || {
+            let text = fs::read_to_string(path)?;
+            let text = text.trim_start_matches('\u{feff}');
+            let foreign =
+                |error| io::Error::other(format!("it is not a file of --stats ({error})"));
+            match serde_json::from_str::<Version>(text)
+                .map_err(foreign)?
+                .format
+            {
+                FORMAT => serde_json::from_str(text).map_err(foreign),
+                other => Err(io::Error::other(format!(
+                    "it has format {other}, and this version reads {FORMAT}"
+                ))),
+            }
+        };
+        read().map_err(Error::reading(path))
+    }
+}
+
+/// A statistics file that launches are added to, one on each line.
+pub struct StatsFile(SharedFile);
+
+impl StatsFile {
+    /// Writes a file without launches.
+    pub fn create(path: &Path, gpu: &Description, overrides: &[String]) -> Result<(), Error> {
+        let (name, overrides) = (json!(gpu.name()), json!(overrides));
+        let text = format!(
+            r#"{{"format": {FORMAT}, "gpu": {name}, "overrides": {overrides}, "launches": [{TRAILER}"#
+        );
+        SharedFile::create(path, text.as_bytes())
+    }
+
+    /// Opens a file that has been created.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        SharedFile::open(path, TRAILER.as_bytes()).map(Self)
+    }
+
+    /// Adds a launch.
+    pub fn add(&mut self, launch: &LaunchStats) -> Result<(), Error> {
+        let mut entry = b",\n".to_vec();
+        self.0.append_with(|file, end| {
+            serde_json::to_writer(&mut entry, launch)?;
+            let mut last = [0];
+            file.read_at(&mut last, end.saturating_sub(1))?;
+            Ok(&entry[usize::from(&last == b"[")..])
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! The summary of a run, which fits one screen.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+use crate::text::{bar, bytes, count, counted, duration, one_line, percent, ratio, sizes};
+use crate::{LaunchStats, Timing};
+
+const WIDTH: usize = 100;
+const LABEL_WIDTH: usize = 14;
+const MOST_ROWS: usize = 4;
+
+/// The totals of each kernel, and its longest launch.
+#[derive(Default)]
+pub struct Summary {
+    kernels: BTreeMap<String, Totals>,
+}
+
+#[derive(Default)]
+struct Totals {
+    launches: u64,
+    ns: u64,
+    warp_instructions: u64,
+    faults: u64,
+    longest: Option<LaunchStats>,
+}
+
+impl Summary {
+    /// Counts a launch.
+    pub fn count(&mut self, kernel: &str, ns: u64, warp_instructions: u64, faults: u64) {
+        let totals = self.kernels.entry(kernel.into()).or_default();
+        totals.launches += 1;
+        totals.ns += ns;
+        totals.faults += faults;
+        totals.warp_instructions += warp_instructions;
+    }
+
+    /// Offers a launch for showing in detail. The longest of the costliest kernel is shown.
+    pub fn offer(&mut self, launch: LaunchStats) {
+        let longest = &mut self
+            .kernels
+            .entry(launch.kernel.clone())
+            .or_default()
+            .longest;
+        if longest
+            .as_ref()
+            .is_none_or(|longest| launch.ns > longest.ns)
+        {
+            *longest = Some(launch);
+        }
+    }
+
+    /// The text for a run on the GPU of this name.
+    pub fn render(&self, gpu: &str) -> String {
+        fmt::from_fn(|out| self.write(out, gpu)).to_string()
+    }
+
+    fn write(&self, out: &mut impl Write, gpu: &str) -> fmt::Result {
+        let mut kernels: Vec<_> = self.kernels.iter().collect();
+        kernels.sort_by_key(|(_, totals)| Reverse((totals.ns, totals.warp_instructions)));
+        let total = |part: fn(&Totals) -> u64| self.kernels.values().map(part).sum::<u64>();
+        let (launches, ns) = (total(|totals| totals.launches), total(|totals| totals.ns));
+        let instructions = counted(total(|totals| totals.warp_instructions), "warp instruction");
+        write!(out, "warploom: {} on {gpu}", counted(launches, "launch"))?;
+        match total(|totals| totals.faults) {
+            0 => {}
+            faults => write!(out, " with {}", counted(faults, "fault"))?,
+        }
+        let longest = kernels
+            .first()
+            .and_then(|(_, totals)| totals.longest.as_ref());
+        let Some((longest, timing)) =
+            longest.and_then(|launch| Some((launch, launch.timing.as_ref()?)))
+        else {
+            return match launches {
+                0 => writeln!(out),
+                _ => writeln!(out, ", {instructions}; functional mode models no time"),
+            };
+        };
+        writeln!(out, ", {} simulated, {instructions}", duration(ns))?;
+        if kernels.len() > 1 {
+            for (name, totals) in kernels.iter().take(MOST_ROWS) {
+                let (share, time) = (ratio(totals.ns, ns), duration(totals.ns));
+                let (name, launches) = (one_line(name, 40), counted(totals.launches, "launch"));
+                writeln!(
+                    out,
+                    "  {:>4} {} {time:>9}  {name}, {launches}",
+                    percent(share),
+                    bar(share, 10)
+                )?;
+            }
+            if kernels.len() > MOST_ROWS {
+                writeln!(
+                    out,
+                    "  and {}",
+                    counted((kernels.len() - MOST_ROWS) as u64, "more kernel")
+                )?;
+            }
+        }
+        let which = if kernels[0].1.launches > 1 {
+            ", its longest launch"
+        } else {
+            ""
+        };
+        let (global, group) = (sizes(&longest.global_size), sizes(&longest.group_size));
+        let name = one_line(&longest.kernel, 40);
+        writeln!(
+            out,
+            "{name}{which}: {global} work-items in work-groups of {group}"
+        )?;
+        write_details(out, longest, timing)
+    }
+}
+
+fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) -> fmt::Result {
+    let (ns, cycles) = (
+        duration(launch.ns.unwrap_or(0)),
+        count(launch.cycles.unwrap_or(0)),
+    );
+    row(
+        out,
+        "time",
+        &format!("{ns}, {cycles} cycles. {}", timing.verdict.text),
+    )?;
+    let occupancy = format!(
+        "{:.0}% achieved of {:.0}% possible, limited by {}; {} a lane",
+        timing.achieved_occupancy_percent,
+        timing.occupancy_percent,
+        timing.occupancy_limit,
+        counted(launch.registers.into(), "register"),
+    );
+    row(out, "occupancy", &occupancy)?;
+
+    let total: u64 = timing.warp_cycles.values().sum();
+    let mut reasons: Vec<_> = timing.warp_cycles.iter().collect();
+    reasons.sort_by_key(|&(_, &cycles)| Reverse(cycles));
+    let share = |&(name, &cycles): &(&String, &u64)| {
+        format!(
+            "{} {}",
+            percent(ratio(cycles, total)),
+            name.replace('_', " ")
+        )
+    };
+    row(
+        out,
+        "warp cycles",
+        &reasons
+            .iter()
+            .take(MOST_ROWS)
+            .map(share)
+            .collect::<Vec<_>>()
+            .join(", "),
+    )?;
+    write_memory(out, launch)?;
+
+    let mut lines: Vec<_> = timing
+        .lines
+        .iter()
+        .filter(|line| line.line.is_some())
+        .collect();
+    lines.sort_by_key(|line| Reverse(line.total_cycles()));
+    for (rank, line) in lines.iter().take(3).enumerate() {
+        let (label, share) = (
+            if rank == 0 { "costliest" } else { "" },
+            percent(ratio(line.total_cycles(), total)),
+        );
+        let text = one_line(
+            &format!("{} {}", line.place(), line.text),
+            WIDTH - LABEL_WIDTH - 7,
+        );
+        writeln!(out, "  {label:LABEL_WIDTH$}{share:>3}  {text}")?;
+    }
+    timing.verdict.findings.first().map_or(Ok(()), |finding| {
+        let line = finding
+            .line
+            .map(|line| format!(", line {line}"))
+            .unwrap_or_default();
+        row(
+            out,
+            "try first",
+            &format!("{}{line}. {}", finding.cause, finding.text),
+        )
+    })
+}
+
+fn write_memory(out: &mut impl Write, launch: &LaunchStats) -> fmt::Result {
+    let sum = |names: [&str; 2]| names.map(|name| launch.counter(name)).iter().sum::<u64>();
+    let local = sum(["local_loads", "local_stores"]);
+    let passes = ratio(sum(["local_load_passes", "local_store_passes"]), local);
+    let conflicts = counted(launch.counter("bank_conflicts"), "bank conflict");
+    match local {
+        0 => row(out, "local memory", &conflicts)?,
+        _ => row(
+            out,
+            "local memory",
+            &format!("{conflicts}; {passes:.1} passes an access"),
+        )?,
+    }
+    let sectors = ratio(
+        sum(["global_load_sectors", "global_store_sectors"]),
+        sum(["global_loads", "global_stores"]),
+    );
+    let hits = |hits, all| percent(ratio(launch.counter(hits), launch.counter(all)));
+    let global = format!(
+        "{sectors:.1} sectors an access; loads hit {} in L1 and {} in L2; {} to and from DRAM",
+        hits("l1_load_hit_sectors", "global_load_sectors"),
+        hits("l2_read_hit_sectors", "l2_read_sectors"),
+        bytes(sum(["dram_read_bytes", "dram_write_bytes"])),
+    );
+    row(out, "global memory", &global)
+}
+
+fn row(out: &mut impl Write, label: &str, text: &str) -> fmt::Result {
+    let (first, rest) = (
+        format!("  {label:LABEL_WIDTH$}"),
+        " ".repeat(LABEL_WIDTH + 2),
+    );
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(&first)
+        .subsequent_indent(&rest);
+    writeln!(out, "{}", textwrap::fill(text, options))
+}
