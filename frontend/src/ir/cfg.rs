@@ -57,11 +57,6 @@ impl Cfg {
         }
     }
 
-    #[allow(dead_code)]
-    pub fn reaches(&self, block: Block) -> bool {
-        self.position[block] != UNREACHED
-    }
-
     /// Where a block is in [`Self::order`].
     pub fn position(&self, block: Block) -> u32 {
         self.position[block]

@@ -20,7 +20,7 @@ pub use dominators::Dominators;
 pub use edit::{Cursor, Edit, Replacements};
 pub use emit::{Emit, unsigned};
 pub use function::{Block, Edge, End, Function, Slot, Unroll};
-pub use loops::Loops;
+pub use loops::{Loop, Loops};
 pub use node::{Flags, Node, Object, Op, Value};
 pub use program::{FuncId, KernelEntry, LocalId, PrivateId, Program, Storage};
 

@@ -30,7 +30,6 @@ pub struct KernelEntry {
     /// Reads the arguments and calls the kernel's function.
     pub start: Function,
     /// Whether the source asked for no optimisation.
-    #[allow(dead_code)]
     pub plain: bool,
 }
 

@@ -141,7 +141,7 @@ impl<'a> Scope<'a, '_> {
             Form::Negate => self.b.float_negate(&a),
             Form::Convert { signed } => self
                 .destination()
-                .and_then(|to| self.b.cast(&a, &to, Cast::plain(signed))),
+                .and_then(|to| self.b.cast(&a, &to, Cast::plain(signed || last_word == "nneg"))),
             Form::Bitcast => self.destination().and_then(|to| self.b.bitcast(&a, &to)),
             _ => self.rearrange(form, a),
         }

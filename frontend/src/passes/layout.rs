@@ -38,9 +38,7 @@ pub fn lay_out(
                 continue;
             }
         };
-        // An array is aligned for the widest access, so that its neighbours can be merged.
-        let natural = 1 << storage.bytes.clamp(1, 16).ilog2();
-        let offset = end.next_multiple_of(natural.max(storage.align.into()));
+        let offset = end.next_multiple_of(storage.align.into());
         *end = (offset + storage.bytes).min(1 << 62);
         let variable = kernel.variables.push(Variable {
             name: storage.name.clone(),

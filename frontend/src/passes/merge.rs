@@ -1,12 +1,12 @@
 //! Merges adjacent loads, and adjacent stores, into aligned accesses of up to 128 bits.
+//!
+//! Only the alignment that the source's types promise counts, as in the OpenCL compilers of GPUs.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warploom_isa::{self as isa, Access, Kernel, Width};
+use warploom_isa::{self as isa, Access, Kernel};
 
-use super::Context;
-use super::known_bits::KnownBits;
 use crate::alias::may_overlap;
 use crate::ir::{Block, Cfg, Function, Node, Op, Value};
 
@@ -28,13 +28,13 @@ struct Plan {
     removed: FxHashSet<Value>,
 }
 
-pub fn merge_accesses(function: &mut Function, kernel: &Kernel, context: &Context) {
+pub fn merge_accesses(function: &mut Function, kernel: &Kernel) {
     let cfg = Cfg::new(function);
-    let known = KnownBits::of(function, &cfg, context.target);
+
     for &block in &cfg.order {
         let mut plan = Plan::default();
         for group in groups(function, kernel, block) {
-            for run in runs(function, &known, &group) {
+            for run in runs(function, &group) {
                 merge(function, &run, &mut plan);
             }
         }
@@ -116,7 +116,7 @@ fn groups(function: &Function, kernel: &Kernel, block: Block) -> Vec<Group> {
 }
 
 /// The sets of two or more members that one aligned access can do.
-fn runs(function: &Function, known: &KnownBits, group: &Group) -> Vec<Vec<(usize, Value)>> {
+fn runs(function: &Function, group: &Group) -> Vec<Vec<(usize, Value)>> {
     let first = &function[group.first];
     let Some((access, stores)) = plain(first) else {
         return Vec::new();
@@ -126,14 +126,7 @@ fn runs(function: &Function, known: &KnownBits, group: &Group) -> Vec<Vec<(usize
         .members
         .iter()
         .map(|(&offset, &(_, value))| (u32::from(function[value].align), offset));
-    let has_index = function.as_constant(first.args[1]) != Some(0);
-    let of_base = (!has_index).then(|| {
-        (
-            1 << (known.ones(function, first.args[0]) | 16).trailing_zeros(),
-            0,
-        )
-    });
-    let (align, anchor) = aligned.chain(of_base).max().unwrap_or((1, 0));
+    let (align, anchor) = aligned.max().unwrap_or((1, 0));
 
     let size = access.element.bytes();
     let mut runs = Vec::new();
@@ -176,7 +169,7 @@ fn merge(function: &mut Function, run: &[(usize, Value)], plan: &mut Plan) {
     } else {
         run.iter().min()
     };
-    let (width, location): (Width, _) = (whole.width, whole.location);
+    let (width, location) = (whole.width, whole.location);
     let whole = function.nodes.push(whole);
     let mut nodes = vec![whole];
     for (index, &(_, value)) in (0..).zip(run) {

@@ -1,21 +1,27 @@
 //! The passes over SSA, one to a file, and their order.
 
-mod addresses;
 mod dead;
+mod duplicate;
 mod flow;
 mod formats;
 mod fuse;
 mod hoist;
+mod indices;
+mod induction;
 mod inline;
 mod known_bits;
 mod layout;
 mod merge;
 mod narrow;
+mod offsets;
+mod peel;
 mod predicate;
 mod promote;
+mod rotate;
 mod simplify;
 mod spaces;
 mod split;
+mod unroll;
 
 use warploom_isa::{Kernel, Target};
 
@@ -41,18 +47,34 @@ pub fn optimise(
     let mut function = inline::inline(context.program, entry)?;
     let f = &mut function;
     into_registers(f, context);
+    if !entry.plain {
+        if rotate::rotate_loops(f) {
+            tidy(f, context);
+        }
+        // An outer loop may follow its inner one, and a constant index frees an array.
+        for _ in 0..MAX_ROUNDS {
+            if !peel::peel_loops(f) {
+                break;
+            }
+            into_registers(f, context);
+        }
+    }
 
     formats::resolve_formats(f, kernel, context)?;
     let origins = layout::lay_out(f, kernel, context)?;
     spaces::infer_spaces(f, kernel, &origins);
-    addresses::fold_addresses(f, context);
+    offsets::fold_offsets(f, context);
+    if !entry.plain {
+        unroll_partly(f, context);
+    }
+    indices::fold_indices(f);
     tidy(f, context);
     narrow::narrow(f);
     hoist::hoist_invariants(f);
     tidy(f, context);
     predicate::predicate(f);
     tidy(f, context);
-    merge::merge_accesses(f, kernel, context);
+    merge::merge_accesses(f, kernel);
     fuse::fuse(f);
     dead::remove_dead(f);
     Ok(function)
@@ -67,6 +89,21 @@ fn into_registers(function: &mut Function, context: &Context) {
         }
     }
     tidy(function, context);
+}
+
+fn unroll_partly(function: &mut Function, context: &Context) {
+    tidy(function, context);
+    hoist::hoist_invariants(function);
+    induction::walk_with_pointers(function);
+    dead::remove_dead(function);
+    // What one round leaves of a loop, the second may unroll by a smaller factor.
+    for _ in 0..2 {
+        if unroll::unroll_loops(function) {
+            tidy(function, context);
+            offsets::fold_offsets(function, context);
+            tidy(function, context);
+        }
+    }
 }
 
 /// Cleans up after another pass.

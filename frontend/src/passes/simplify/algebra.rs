@@ -20,12 +20,10 @@ impl Simplifier<'_> {
                 *condition = mirror(*condition);
                 node.args.swap(0, 1);
             }
-            Op::Isa(isa::Op::Alu(op, ty)) if ty.is_float() => {
-                if is_reversed && matches!(op, Add | Mul | Mad) {
-                    node.args.swap(0, 1);
-                }
+            Op::Isa(isa::Op::Alu(Add | Mul | Mad, ty)) if ty.is_float() && is_reversed => {
+                node.args.swap(0, 1)
             }
-            Op::Isa(isa::Op::Alu(op, ty)) => {
+            Op::Isa(isa::Op::Alu(op, ty)) if !ty.is_float() => {
                 if is_reversed && matches!(op, Add | Mul | MulHigh | Min | Max | And | Or | Xor) {
                     node.args.swap(0, 1);
                 }
@@ -33,7 +31,9 @@ impl Simplifier<'_> {
                     op,
                     Div | Rem | Shr | Min | Max | MulHigh | Abs | AluOp::MadWide
                 );
-                if !has_sign || node.args.iter().all(|&arg| self.is_natural(arg)) {
+                if !has_sign
+                    || *op != AluOp::MadWide && node.args.iter().all(|&arg| self.is_natural(arg))
+                {
                     *ty = unsigned(ty.width());
                 }
                 let ones = |n: usize| u128::from(self.ones(node.args[n]));

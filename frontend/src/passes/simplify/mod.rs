@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warploom_isa::{self as isa, AluOp, Location};
 
+pub use self::choices::{inverse, mirror};
 use super::Context;
 use super::known_bits::KnownBits;
 use crate::ir::{Block, Cfg, Dominators, Emit, Function, Node, Op, Replacements, Value};
@@ -21,13 +22,15 @@ use crate::ir::{Block, Cfg, Dominators, Emit, Function, Node, Op, Replacements, 
 /// Rules that keep making work for each other stop at this depth.
 const MAX_DEPTH: u32 = 32;
 
+type Expression = (Op, SmallVec<[Value; 4]>);
+
 struct Simplifier<'a> {
     f: &'a mut Function,
     context: &'a Context<'a>,
     dominators: &'a Dominators,
     known: KnownBits,
     replacements: Replacements,
-    computed: FxHashMap<(Op, SmallVec<[Value; 4]>), (Value, Block)>,
+    computed: FxHashMap<Expression, (Value, Block)>,
     block: Block,
     location: Option<Location>,
     depth: u32,

@@ -1,8 +1,5 @@
-//! Folds `base + index * size + constant` into each access.
-//!
-//! Constants are drawn out of the whole expression first, so that neighbouring accesses, such as
-//! those of an unrolled loop, share the rest. Local and private accesses take no index: their
-//! 32-bit address is ordinary arithmetic, which can leave a loop.
+//! Draws the constant out of each address and into the access's offset. Neighbouring accesses, such
+//! as those of an unrolled loop, then share the rest.
 
 use warploom_isa::{Access, AluOp, Type, Width};
 
@@ -28,7 +25,7 @@ enum Reading {
     Extended(bool),
 }
 
-pub fn fold_addresses(function: &mut Function, context: &Context) {
+pub fn fold_offsets(function: &mut Function, context: &Context) {
     let cfg = Cfg::new(function);
     let known = KnownBits::of(function, &cfg, context.target);
     function.edit(&cfg, |cursor, value| {
@@ -48,41 +45,6 @@ struct Folder<'a, 'f> {
     known: &'a KnownBits,
 }
 
-/// A 32-bit value that is extended and multiplied.
-#[derive(Clone, Copy)]
-pub struct Scaled {
-    pub index: Value,
-    pub signed: bool,
-    pub scale: u32,
-}
-
-impl Function {
-    /// The other operand and the factor of a multiplication or shift by a constant.
-    pub fn as_multiple(&self, value: Value) -> Option<(Value, u64)> {
-        let shifted = self.as_immediate_op(value, AluOp::Shl);
-        let shifted = shifted.map(|(inner, count)| (inner, 1 << (count % 64)));
-        shifted.or(self.as_immediate_op(value, AluOp::Mul))
-    }
-
-    pub fn as_scaled(&self, mut value: Value) -> Option<Scaled> {
-        let mut scale = 1u64;
-        while let Some((inner, factor)) = self.as_multiple(value) {
-            (value, scale) = (
-                inner,
-                scale
-                    .checked_mul(factor)
-                    .filter(|&s| s > scale && s < 1 << 31)?,
-            );
-        }
-        let (index, signed) = self.as_extension(value)?;
-        Some(Scaled {
-            index,
-            signed,
-            scale: scale as u32,
-        })
-    }
-}
-
 impl Folder<'_, '_> {
     fn fold(&mut self, value: Value, mut access: Access) {
         let pointer = self.cursor.function[value].args[0];
@@ -92,25 +54,12 @@ impl Folder<'_, '_> {
         } else {
             Reading::Whole
         };
-        let (mut base, constant) = self.separate(pointer, reading, DEPTH);
-        match i32::try_from(constant as i64) {
-            _ if is_narrow => (base, access.offset) = (self.cursor.low_half(base), constant as i32),
-            Ok(offset) => access.offset = offset,
-            Err(_) => base = pointer,
+        let (base, constant) = self.separate(pointer, reading, DEPTH);
+        let offset = (constant as i64).wrapping_add(access.offset.into());
+        if !is_narrow && i32::try_from(offset).is_err() {
+            return;
         }
-        if !is_narrow
-            && let Some((
-                rest,
-                Scaled {
-                    index,
-                    signed,
-                    scale,
-                },
-            )) = self.find_index(base)
-        {
-            (base, access.scale, access.signed_index) = (rest, scale, signed);
-            self.cursor.function[value].args[1] = index;
-        }
+        access.offset = offset as i32;
         let node = &mut self.cursor.function[value];
         node.args[0] = base;
         node.access_mut().into_iter().for_each(|own| *own = access);
@@ -195,37 +144,16 @@ impl Folder<'_, '_> {
         }
         let rest = match (op, self.cursor.function.as_constant(operands.1)) {
             (AluOp::Add, Some(0)) => operands.0,
-            _ => self.cursor.alu(op, ty, operands),
+            _ => {
+                let flags = Flags {
+                    no_signed_wrap: reading == Reading::Extended(true),
+                    no_unsigned_wrap: reading == Reading::Extended(false),
+                    ..Flags::default()
+                };
+                self.cursor.flagged(op, ty, operands, flags)
+            }
         };
         Some((rest, constant))
-    }
-
-    /// Splits an address into a base and a scaled index.
-    fn find_index(&mut self, address: Value) -> Option<(Value, Scaled)> {
-        let function = &*self.cursor.function;
-        let (a, b) = function.as_integer_op(address, AluOp::Add)?;
-        // Operands are in the order of their making, and the later is likelier to vary.
-        for (base, term) in [(a, b), (b, a)] {
-            if let Some(scaled) = function.as_scaled(term) {
-                return Some((base, scaled));
-            }
-        }
-        // `base + (row + column) * size` is `(base + row * size) + column * size`.
-        let (base, (sum, size)) = [(a, b), (b, a)]
-            .into_iter()
-            .find_map(|(base, term)| Some((base, function.as_multiple(term)?)))?;
-        let (first, second) = function.as_integer_op(sum, AluOp::Add)?;
-        let (row, column) = [(first, second), (second, first)]
-            .into_iter()
-            .find_map(|(row, column)| Some((row, function.as_scaled(column)?)))?;
-        let scale = size
-            .checked_mul(column.scale.into())
-            .filter(|&scale| scale < 1 << 31)? as u32;
-        let start = self.cursor.alu(AluOp::Mul, Type::U64, (row, size));
-        Some((
-            self.cursor.binary(AluOp::Add, base, start),
-            Scaled { scale, ..column },
-        ))
     }
 }
 
