@@ -17,6 +17,7 @@ mod llvm;
 mod lower;
 mod object;
 mod passes;
+mod spirv;
 
 pub use clang::{BuildOptions, Compiled, Source, compile, find_clang};
 pub use error::Error;

@@ -18,6 +18,9 @@ pub const MAX_OBJECT_BYTES: u64 = 1 << 40;
 /// The bytes that initialisers may set in one program. Trailing zeros do not count.
 pub const MAX_INITIAL_BYTES: u64 = 256 << 20;
 
+/// The members of one initialiser in SPIR-V.
+pub const MAX_INITIAL_MEMBERS: u64 = 1 << 24;
+
 /// The bytes of one argument.
 pub const MAX_ARGUMENT_BYTES: u64 = 1 << 16;
 

@@ -81,7 +81,9 @@ pub fn link(units: &[Unit], target: &Target) -> Result<Program, Error> {
         }
         readers.push(match &unit.code {
             Code::Llvm(text) => Box::new(llvm::Unit::declare(text, &unit.sources, &mut linker)?),
-            Code::Spirv { .. } => return Err(Error::Binary("SPIR-V is not supported".into())),
+            Code::Spirv { words, constants } => {
+                Box::new(crate::spirv::Unit::declare(words, constants, &mut linker)?)
+            }
         });
     }
     for (index, reader) in readers.iter().enumerate() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Source};
+use crate::{Error, Source, spirv};
 
 const MAGIC: &[u8] = b"warploom program\n";
 const FORMAT: u32 = 1;
@@ -92,15 +92,38 @@ impl Object {
         if words.first() != Some(&SPIRV_MAGIC) || !rest.is_empty() {
             return Err(Error::Binary("this is not a SPIR-V module".into()));
         }
+        spirv::check_framing(&words)?;
         Ok(Self::of_code(Code::Spirv {
             words,
             constants: BTreeMap::new(),
         }))
     }
 
-    /// Gives a specialisation constant of a SPIR-V module its value, in the host's byte order.
-    pub fn specialise(&mut self, id: u32, _value: &[u8]) -> Result<(), Error> {
-        Err(Error::UnknownConstant(id))
+    /// Gives a specialisation constant of a SPIR-V module its value, least significant byte first.
+    pub fn specialise(&mut self, id: u32, value: &[u8]) -> Result<(), Error> {
+        let mut outcome = Err(Error::UnknownConstant(id));
+        for unit in &mut self.units {
+            let Code::Spirv { words, constants } = &mut unit.code else {
+                continue;
+            };
+            match spirv::constant_bytes(words, id) {
+                Some(bytes) if bytes != value.len() => {
+                    return Err(Error::ConstantSize { id, bytes });
+                }
+                Some(_) => {
+                    constants.insert(
+                        id,
+                        value
+                            .iter()
+                            .rev()
+                            .fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+                    );
+                    outcome = Ok(());
+                }
+                None => {}
+            }
+        }
+        outcome
     }
 
     /// Joins objects. Their names are resolved when the result is lowered.

@@ -4,12 +4,13 @@ use warploom_isa::Relocation;
 
 use super::{Builder, Outcome, Typed};
 use crate::ir::{Object, Op};
-use crate::limits::MAX_INITIAL_BYTES;
+use crate::limits::{MAX_INITIAL_BYTES, MAX_INITIAL_MEMBERS};
 
 #[derive(Default)]
 pub struct Initialiser {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
+    members: u64,
 }
 
 impl Initialiser {
@@ -24,6 +25,17 @@ impl Initialiser {
         self.bytes.resize(self.bytes.len().max(end as usize), 0);
         self.bytes[offset as usize..end as usize].copy_from_slice(bytes);
         Ok(())
+    }
+
+    /// Bounds the work for constants that share their members, and so are far larger than their text.
+    pub fn count_member(&mut self) -> Outcome<()> {
+        self.members += 1;
+        match self.members > MAX_INITIAL_MEMBERS {
+            true => Err(format!(
+                "an initialiser has more than the limit of {MAX_INITIAL_MEMBERS} members"
+            )),
+            false => Ok(()),
+        }
     }
 
     pub fn too_large() -> String {

@@ -120,13 +120,13 @@ impl Builder {
     }
 
     /// Steps over whole objects of type `ty` by the first index, and into members by the others.
-    /// Returns the address and the type found there.
+
     pub fn member_address(
         &mut self,
         mut pointer: Value,
         ty: &Ty,
         indices: &[Typed],
-    ) -> Outcome<(Value, Ty)> {
+    ) -> Outcome<Value> {
         let mut ty = ty.clone();
         for (depth, index) in indices.iter().enumerate() {
             let index = self.index(index, true)?;
@@ -145,7 +145,7 @@ impl Builder {
                 ty = field.ty;
             }
         }
-        Ok((pointer, ty))
+        Ok(pointer)
     }
 
     /// Calls `each` with the offset, the alignment and the type of units that cover `length` bytes.

@@ -139,9 +139,10 @@ impl<'a> Scope<'a, '_> {
                 second().and_then(|b| self.compare(opcode == "fcmp", last_word, &a, &b))
             }
             Form::Negate => self.b.float_negate(&a),
-            Form::Convert { signed } => self
-                .destination()
-                .and_then(|to| self.b.cast(&a, &to, Cast::plain(signed || last_word == "nneg"))),
+            Form::Convert { signed } => self.destination().and_then(|to| {
+                self.b
+                    .cast(&a, &to, Cast::plain(signed || last_word == "nneg"))
+            }),
             Form::Bitcast => self.destination().and_then(|to| self.b.bitcast(&a, &to)),
             _ => self.rearrange(form, a),
         }
@@ -200,7 +201,7 @@ impl<'a> Scope<'a, '_> {
         while self.tokens.eat_operand_comma() {
             indices.push(self.operand()?);
         }
-        let (address, _) = self.b.member_address(base.pointer()?.0, &ty, &indices)?;
+        let address = self.b.member_address(base.pointer()?.0, &ty, &indices)?;
         Typed::new(base.ty, [address])
     }
 
