@@ -1,0 +1,99 @@
+//! The library as a program that embeds it sees it.
+#![allow(clippy::unwrap_used)]
+
+use std::sync::mpsc;
+
+use warploom_runtime::{
+    Argument, Buffer, Command, Device, Error, Failure, Kernel, Mode, NdRange, Settings, Status,
+};
+
+const APPEND: &str = "kernel void append(global uchar *v, uchar digit) { *v = 10 * *v + digit; }";
+
+fn device(mode: Mode) -> Device {
+    let mut settings = Settings::default();
+    (settings.gpu, settings.mode, settings.quiet) = ("tiny".into(), mode, true);
+    Device::new(&settings).unwrap()
+}
+
+fn appender(device: &Device) -> Kernel {
+    device
+        .build("append.cl", APPEND, "")
+        .unwrap()
+        .kernel("append")
+        .unwrap()
+}
+
+fn append(kernel: &Kernel, digits: &Buffer, digit: u8) -> Command {
+    let arguments = vec![
+        Argument::Buffer(digits.clone()),
+        Argument::Value(vec![digit]),
+    ];
+    Command::launch(kernel, NdRange::linear(1, 1), arguments).unwrap()
+}
+
+#[test]
+fn commands_wait_for_a_gate_and_for_each_other() {
+    for mode in [Mode::Timing, Mode::Functional] {
+        let device = device(mode);
+        let (kernel, digits, gate) = (appender(&device), device.buffer(1).unwrap(), device.gate());
+        let held = device.enqueue(append(&kernel, &digits, 1).after([gate.event()]));
+        let last = device.enqueue(append(&kernel, &digits, 3).after([&held]));
+        device.enqueue(append(&kernel, &digits, 2));
+        device.wait_until_idle();
+        assert!(matches!(held.status(), Status::Submitted));
+        gate.open();
+        assert_eq!(last.wait().unwrap().start_ns, held.wait().unwrap().end_ns);
+        assert_eq!(digits.to_vec(), [213]);
+    }
+}
+
+#[test]
+fn a_failure_passes_to_commands_after_it_but_not_to_those_behind_it() {
+    let device = device(Mode::Functional);
+    let gate = device.gate();
+    let after = device.enqueue(Command::marker().after([gate.event()]));
+    let behind = device.enqueue(Command::marker().behind([&after]));
+    gate.cancel(-5);
+    assert!(behind.wait().is_ok());
+    assert_eq!(after.wait(), Err(Failure::Dependence));
+    let late = device.enqueue(Command::marker().after([&after]));
+    assert_eq!(late.wait(), Err(Failure::Dependence));
+}
+
+#[test]
+fn a_report_agrees_with_the_event() {
+    let device = device(Mode::Timing);
+    let (sender, reports) = mpsc::channel();
+    let command = append(&appender(&device), &device.buffer(1).unwrap(), 1);
+    let times = device
+        .enqueue(command.reporting(move |report| sender.send(report).unwrap()))
+        .wait()
+        .unwrap();
+    let timing = reports.try_recv().unwrap().timing.unwrap();
+    assert_eq!(timing.ns.round() as u64, times.end_ns - times.start_ns);
+}
+
+#[test]
+fn a_finished_launch_lets_go_of_its_memory() {
+    let device = device(Mode::Functional);
+    let (kernel, most) = (appender(&device), device.memory_bytes() as usize / 3 * 2);
+    for _ in 0..3 {
+        let large = device.buffer(most).unwrap();
+        assert!(matches!(device.buffer(most), Err(Error::Execution(_))));
+        device.enqueue(append(&kernel, &large, 1)).wait().unwrap();
+    }
+}
+
+#[test]
+fn a_panic_on_the_devices_thread_fails_its_commands_and_not_the_device() {
+    let device = device(Mode::Timing);
+    let (kernel, digits) = (appender(&device), device.buffer(1).unwrap());
+    let broken = device.enqueue(append(&kernel, &digits, 1).reporting(|_| panic!("on purpose")));
+    let next = device.enqueue(Command::marker().behind([&broken]));
+    assert_eq!(
+        [broken.wait(), next.wait()],
+        [Err(Failure::Internal), Err(Failure::Internal)]
+    );
+    assert!(device.enqueue(append(&kernel, &digits, 2)).wait().is_ok());
+    assert_eq!(digits.to_vec(), [12]);
+}
