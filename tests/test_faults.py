@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+FAILED_AND_RECOVERED = "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST\n[5]\n"
+
 
 def launch(source, items=64, group=32, more=""):
     """A program that launches `k` on a buffer of 64 ints, and prints how that ended."""
@@ -67,14 +69,14 @@ HANGS = {
 def test_a_hung_launch_fails_and_says_who_waits_for_what(warploom, mode, name):
     program, message = HANGS[name]
     result = warploom.python(program, mode, "--quiet", "--gpu=tiny")
-    assert result.stdout == "OUT_OF_RESOURCES\n[5]\n"
+    assert result.stdout == FAILED_AND_RECOVERED
     assert "deadlock" in result.stderr and re.search(message, result.stderr), result.stderr
 
 
 def test_the_cycle_limit_ends_a_loop_that_keeps_changing(warploom, mode):
     program = launch(kernel("for (ulong n = 1; n; n++) v[i] ^= n >> 3;"))
     result = warploom.python(program, mode, "--quiet", "--max-cycles=100000")
-    assert result.stdout == "OUT_OF_RESOURCES\n[5]\n" and "100000 cycles" in result.stderr
+    assert result.stdout == FAILED_AND_RECOVERED and "100000 cycles" in result.stderr
 
 
 def test_another_thread_can_release_a_spinning_kernel(warploom, mode):
@@ -89,3 +91,20 @@ def test_another_thread_can_release_a_spinning_kernel(warploom, mode):
     """
     result = warploom.python(program, mode, "--quiet", "--check")
     assert (result.stdout, result.stderr) == ("[42]\n", "")
+
+
+def test_the_host_can_release_a_spinning_kernel_through_shared_memory(warploom, mode):
+    program = """
+        import time
+        host = Host()
+        flag = cl.fsvm_empty(host.context, 1, np.int32)
+        flag[0] = 0
+        wait = host.kernel("kernel void k(volatile global int *flag) { while (*flag == 0) {} *flag += 1; }")
+        wait(host.queue, (1,), None, cl.SVM(flag))
+        host.queue.flush()
+        time.sleep(0.2)
+        flag[0] = 41
+        host.queue.finish()
+        print(flag)
+    """
+    assert warploom.python(program, mode).stdout == "[42]\n"

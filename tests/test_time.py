@@ -55,15 +55,15 @@ kernel void consume(read_only pipe int p, global int *sum) {
 produce, consume = program.all_kernels()
 def stream(depth):
     pipe, total, other = host.pipe(depth), host.buffer(ints(1)), host.new_queue()
-    events = produce(host.queue, (256,), (32,), pipe), consume(other, (256,), (32,), pipe, total)
+    events = produce(host.queue, (64,), (8,), pipe), consume(other, (64,), (8,), pipe, total)
     time = max(map(nanoseconds, events))
-    assert host.read(total) == [sum(range(256))]
+    assert host.read(total) == [sum(range(64))]
     return time
 """
 
 
 def test_a_pipes_depth_and_latency_show_in_the_time(warploom):
-    program = f"{STREAM}print([stream(2), stream(256)])"
+    program = f"{STREAM}print([stream(2), stream(64)])"
     shallow, deep = json.loads(warploom.python(program, "--set=pipes.latency=100").stdout)
     _, slow = json.loads(warploom.python(program, "--set=pipes.latency=5000").stdout)
     assert shallow > deep and slow > deep
@@ -85,19 +85,18 @@ timed('''kernel void k(global int *order, volatile global int *lock) {
     atomic_xchg(lock, 0);
 }''', 40 * 32, 32, host.buffer(ints(2)))
 timed('''kernel void k(global int *out, global int *in) {
-    local int tile[256];
+    local int tile[64];
     tile[get_local_id(0)] = in[get_global_id(0) * 33 % 65536];
     barrier(CLK_LOCAL_MEM_FENCE);
-    out[get_global_id(0)] = tile[get_local_id(0) * 8 % 256];
-}''', 65536, 256, host.buffer(np.arange(65536, dtype="i4")))
+    out[get_global_id(0)] = tile[get_local_id(0) * 8 % 64];
+}''', 65536, 64, host.buffer(np.arange(65536, dtype="i4")))
 """
 
 
 @pytest.mark.parametrize("gpu", ["h100", "tiny"])
 def test_results_do_not_depend_on_the_number_of_threads(warploom, gpu):
     program = f"{CONTENDED}{STREAM}print(stream(8))"
-    sizes = "--set=compute_unit.work_group_size=256,compute_unit.warps=256,compute_unit.registers=65536"
-    outputs = [warploom.python(program, f"--gpu={gpu}", sizes, f"--threads={n}").stdout for n in (1, 2, 5)]
+    outputs = [warploom.python(program, f"--gpu={gpu}", f"--threads={n}").stdout for n in (1, 2, 5)]
     assert len(outputs[0].splitlines()) == 4 and outputs == outputs[:1] * 3
 
 

@@ -73,14 +73,11 @@ impl Queue {
         event
     }
 
-    /// Reports a launch that failed, once, to a program that does not look at its event.
-    pub fn check_health(&self) -> Result {
+    /// A launch that has failed, to report once to a program that does not look at its event.
+    pub fn take_failure(&self) -> Option<Failure> {
         let mut order = self.order.lock();
         order.forget_finished();
-        match order.failure.take() {
-            Some(failure) => Err(error!(CL_OUT_OF_RESOURCES, "{failure}").excused()),
-            None => Ok(()),
-        }
+        order.failure.take()
     }
 }
 
@@ -170,7 +167,10 @@ pub fn clFinish(queue: Ref<Queue>) -> Result {
     for event in pending.iter().rev() {
         let _ = event.wait();
     }
-    queue.check_health()
+    match queue.take_failure() {
+        Some(failure) => Err(error!(CL_OUT_OF_RESOURCES, "{failure}").excused()),
+        None => Ok(()),
+    }
 }
 
 pub fn clEnqueueMarkerWithWaitList(request: Request) -> Result {

@@ -95,11 +95,9 @@ impl Request {
                 }
             });
         }
-        if blocking {
-            inner.wait().map_err(|failure| {
-                error!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "{failure}")
-            })?;
-            queue.check_health()?;
+        // Not CL_OUT_OF_RESOURCES, after which PyOpenCL tries again and hides the failure.
+        if blocking && let Some(failure) = inner.wait().err().or(queue.take_failure()) {
+            bail!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "{failure}");
         }
         if !event.is_null() {
             event.write(

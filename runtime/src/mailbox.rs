@@ -20,7 +20,7 @@ const LARGEST_BATCH: usize = 4096;
 const MOST_RETIRED: usize = 4 * LARGEST_BATCH;
 
 /// A host that polls at least this often counts as waiting.
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
+pub const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub enum Message {
     Command(Command, Event),
@@ -54,6 +54,12 @@ struct Mail {
     waiters: usize,
     polled: bool,
     closed: bool,
+}
+
+impl Mail {
+    fn is_quiet(&self) -> bool {
+        self.batches.is_empty() && !self.closed
+    }
 }
 
 /// Counts a thread as waiting for as long as it lives.
@@ -151,8 +157,10 @@ impl Mailbox {
 
     /// Blocks an idle engine until there is a batch, or none can come.
     pub fn next_batch(&self) -> Option<Vec<Message>> {
-        let is_quiet = |mail: &mut Mail| mail.batches.is_empty() && !mail.closed;
-        let mut mail = unpoisoned(self.arrived.wait_while(lock(&self.mail), is_quiet));
+        let mut mail = unpoisoned(
+            self.arrived
+                .wait_while(lock(&self.mail), |mail| mail.is_quiet()),
+        );
         mail.batches.pop_front()
     }
 
@@ -160,18 +168,17 @@ impl Mailbox {
         lock(&self.mail).batches.pop_front()
     }
 
-    /// Blocks a stuck engine until there is a batch, or the host has waited in vain for `patience`.
-    pub fn next_batch_or_hang(&self, patience: Duration) -> Option<Vec<Message>> {
+    /// Blocks a stuck engine until there is a batch, or the host has waited for a [`POLL_INTERVAL`].
+    pub fn next_batch_unless_awaited(&self) -> Option<Vec<Message>> {
         let mut mail = lock(&self.mail);
-        let mut waited = Duration::ZERO;
-        while mail.batches.is_empty() && !mail.closed && waited < patience {
-            (mail, _) = unpoisoned(self.arrived.wait_timeout(mail, POLL_INTERVAL));
-            let is_wanted = mem::take(&mut mail.polled) || mail.waiters > 0;
-            waited = if is_wanted {
-                waited + POLL_INTERVAL
-            } else {
-                Duration::ZERO
-            };
+        while mail.is_quiet() {
+            let wait = self
+                .arrived
+                .wait_timeout_while(mail, POLL_INTERVAL, |mail| mail.is_quiet());
+            (mail, _) = unpoisoned(wait);
+            if mem::take(&mut mail.polled) || mail.waiters > 0 {
+                break;
+            }
         }
         mail.batches.pop_front()
     }

@@ -174,9 +174,7 @@ pub fn clSetKernelArg(kernel: Ref<Kernel>, index: u32, size: usize, value: Point
             )))
         }
         ParamKind::Sampler => {
-            let handle = handle(size, value)?
-                .ok_or_else(|| error!(CL_INVALID_ARG_VALUE, "the value is NULL"))?;
-            let sampler = Object::<Sampler>::find(handle)?;
+            let sampler = Object::<Sampler>::find(handle(size, value)?.unwrap_or(Pointer::NULL))?;
             ensure!(
                 sampler.context == *context,
                 CL_INVALID_SAMPLER,

@@ -7,6 +7,7 @@ use warploom_isa::{Execution, Inst};
 use super::Engine;
 use super::launches::{Running, print_output};
 use super::progress::Progress;
+use crate::mailbox::POLL_INTERVAL;
 use crate::{Failure, Settings};
 
 /// While every kernel spins, another thread of the host may be about to enqueue what they wait for.
@@ -22,6 +23,8 @@ pub struct Watch {
     next_glance: Instant,
     busy_since: SystemTime,
     patience: Duration,
+    /// How long the host has waited for launches that are stuck.
+    waited: Duration,
     groups_done: u64,
     /// Steps since `groups_done` last changed.
     barren_steps: u32,
@@ -35,6 +38,7 @@ impl Watch {
             next_glance: Instant::now(),
             busy_since: SystemTime::now(),
             patience: PATIENCE,
+            waited: Duration::ZERO,
             groups_done: 0,
             barren_steps: 0,
             interrupted: false,
@@ -51,6 +55,7 @@ impl Watch {
     pub fn launch_ended(&mut self) {
         self.progress.clear();
         self.barren_steps = 0;
+        self.waited = Duration::ZERO;
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -59,11 +64,16 @@ impl Watch {
 }
 
 impl Engine {
-    /// Waits for commands that could help the launches, and failing that, fails those.
+    /// Waits for commands that could help the launches. While the host waits for those, they get
+    /// another try now and then, since it may have written to memory that it shares with them.
     pub(super) fn when_stuck(&mut self) {
-        match self.mailbox.next_batch_or_hang(self.watch.patience) {
-            Some(batch) => self.take(batch),
-            None => self.cancel_hung_launches(),
+        if self.watch.waited >= self.watch.patience {
+            self.cancel_hung_launches();
+        } else if let Some(batch) = self.mailbox.next_batch_unless_awaited() {
+            self.watch.waited = Duration::ZERO;
+            self.take(batch);
+        } else {
+            self.watch.waited += POLL_INTERVAL;
         }
     }
 

@@ -146,6 +146,8 @@ impl Engine {
         if offsets.is_empty() {
             return;
         }
+        // A copy may have brought what the warps wait for.
+        self.standstill.reset(self.frontier);
         self.pipes.forget(&offsets);
         let (l2, partitions) = (&self.hardware.l2, &self.crew.chip().partitions);
         let number = |line: u64| LineNumber::try_from(line).unwrap_or(LineNumber::MAX);
