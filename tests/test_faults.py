@@ -108,3 +108,25 @@ def test_the_host_can_release_a_spinning_kernel_through_shared_memory(warploom, 
         print(flag)
     """
     assert warploom.python(program, mode).stdout == "[42]\n"
+
+
+def test_a_released_buffer_is_a_dangling_pointer(warploom, mode):
+    program = """
+        host = Host()
+        store, buffer = host.kernel("kernel void k(global int *v) { *v = 1; }"), host.buffer(ints(1))
+        store.set_args(buffer)
+        buffer.release()
+        cl.enqueue_nd_range_kernel(host.queue, store, (1,), None).wait()
+    """
+    assert "out-of-bounds store" in warploom.python(program, mode).stderr
+    assert "argument 0 `v` of k: it has been released" in warploom.python(program, mode, "--check", status=1).stderr
+
+
+def test_check_notices_a_launch_on_a_buffer_that_is_still_mapped(warploom):
+    program = """
+        host = Host()
+        buffer = host.buffer(ints(1))
+        mapped = cl.enqueue_map_buffer(host.queue, buffer, cl.map_flags.WRITE, 0, 1, "i4")
+        host.kernel("kernel void k(global int *v) { *v = 1; }")(host.queue, (1,), None, buffer).wait()
+    """
+    assert "`v` of k: it is still mapped for writing" in warploom.python(program, "--check", status=1).stderr

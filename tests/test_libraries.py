@@ -10,7 +10,7 @@ import pytest
 LIBRARIES = {
     "boost_compute.cpp": ("boost/compute.hpp", []),
     "clblast.c": ("clblast_c.h", ["-lclblast", "-lm"]),
-    "clfft.c": ("clFFT.h", ["-lclFFT", "-lm"]),
+    "clfft.c": ("clFFT.h", ["-fgnu89-inline", "-lclFFT", "-lm"]),
     "viennacl.cpp": ("viennacl/vector.hpp", ["-DVIENNACL_WITH_OPENCL"]),
 }
 

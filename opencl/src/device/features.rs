@@ -8,11 +8,13 @@ use crate::info::Versioned;
 const FIRST: cl_version = make_version(1, 0, 0);
 
 /// The extensions that add to the API. The compiler lists those that add to the language.
-const API_EXTENSIONS: [&str; 6] = [
+const API_EXTENSIONS: &[&str] = &[
+    "cl_khr_create_command_queue",
     "cl_khr_icd",
     "cl_khr_il_program",
     "cl_khr_extended_versioning",
     "cl_khr_image2d_from_buffer",
+    "cl_khr_suggested_local_work_size",
     "cl_intel_required_subgroup_size",
     "cl_intel_unified_shared_memory",
 ];

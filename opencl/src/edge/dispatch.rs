@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::sync::LazyLock;
 
 use opencl_sys::cl_icd::*;
+use opencl_sys::{clCreateCommandQueueWithPropertiesKHR_t, clGetKernelSuggestedLocalWorkSizeKHR_t};
 
 use super::entry::{absent, creates, direct, enqueues, maps, query};
 use super::{In, Pointer};
@@ -43,6 +44,10 @@ pub fn extension_function(name: &str) -> Pointer {
         "clCreateProgramWithILKHR": clCreateProgramWithILKHR_t = TABLE.clCreateProgramWithIL;
         "clGetKernelSubGroupInfoKHR": clGetKernelSubGroupInfoKHR_t = TABLE.clGetKernelSubGroupInfo;
         "clSetKernelArgMemPointerINTEL": clSetKernelArgMemPointerINTEL_t = TABLE.clSetKernelArgSVMPointer;
+        "clCreateCommandQueueWithPropertiesKHR": clCreateCommandQueueWithPropertiesKHR_t =
+            TABLE.clCreateCommandQueueWithProperties;
+        "clGetKernelSuggestedLocalWorkSizeKHR": clGetKernelSuggestedLocalWorkSizeKHR_t =
+            direct(launch::clGetKernelSuggestedLocalWorkSizeKHR);
         "clHostMemAllocINTEL": clHostMemAllocINTEL_t = creates(usm::clHostMemAllocINTEL);
         "clDeviceMemAllocINTEL": clDeviceMemAllocINTEL_t = creates(usm::clDeviceMemAllocINTEL);
         "clSharedMemAllocINTEL": clSharedMemAllocINTEL_t = creates(usm::clSharedMemAllocINTEL);

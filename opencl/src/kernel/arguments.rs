@@ -12,13 +12,15 @@ use crate::edge::Pointer;
 use crate::error::{Error, Result};
 use crate::handle::{Object, Ref};
 use crate::memory::{Memory, Storage};
+use crate::misuse;
 use crate::sampler::Sampler;
 
 /// An argument between being set and being launched. The specification has it keep nothing alive.
 #[derive(Clone)]
 pub enum Binding {
     Plain(Argument),
-    Memory(Weak<Object<Memory>>),
+    /// A memory object, and its address if it is a buffer.
+    Memory(Weak<Object<Memory>>, Option<u64>),
     Shared(Pointer),
 }
 
@@ -31,8 +33,25 @@ impl Binding {
                 Some((shared, offset)) => Argument::Pointer(shared.buffer, offset),
                 None => Argument::Address(pointer.address() as u64),
             },
-            Self::Memory(memory) => held.push_mut(memory.upgrade()?).argument(),
+            Self::Memory(memory, address) => match memory.upgrade() {
+                Some(memory) => held.push_mut(memory).argument(),
+                // As on a real GPU, the pointer dangles. That is a fault if the kernel uses it.
+                None => Argument::Address((*address)?),
+            },
         })
+    }
+
+    /// A mistake that a launch can go ahead with.
+    fn misuse(&self) -> Option<&'static str> {
+        let Self::Memory(memory, _) = self else {
+            return None;
+        };
+        match memory.upgrade() {
+            Some(memory) => memory
+                .is_mapped_for_writing()
+                .then_some("it is still mapped for writing"),
+            None => Some("it has been released"),
+        }
     }
 }
 
@@ -59,6 +78,10 @@ impl Kernel {
                     self.about(index, error!(CL_INVALID_KERNEL_ARGS, "it has not been set"))
                 );
             };
+            if let Some(mistake) = binding.misuse() {
+                let error = error!(CL_INVALID_KERNEL_ARGS, "{mistake}");
+                misuse::explain("clEnqueueNDRangeKernel", &self.about(index, error));
+            }
             let argument = binding.resolve(&self.program.context, &mut held);
             let released = || {
                 self.about(
@@ -140,7 +163,11 @@ fn memory(context: &Object<Context>, kind: ParamKind, handle: Option<Pointer>) -
             "it takes another kind of memory object"
         ),
     }
-    Ok(Binding::Memory(Arc::downgrade(&memory)))
+    let address = match &memory.storage {
+        Storage::Buffer(buffer) => Some(buffer.address()),
+        _ => None,
+    };
+    Ok(Binding::Memory(Arc::downgrade(&memory), address))
 }
 
 pub fn clSetKernelArg(kernel: Ref<Kernel>, index: u32, size: usize, value: Pointer) -> Result {

@@ -4,9 +4,10 @@ use opencl_sys::*;
 use warploom_runtime::{self as runtime, Command, NdRange};
 
 use super::Kernel;
-use crate::edge::{In, flush_host_output};
+use crate::edge::{In, Out, flush_host_output};
 use crate::error::Result;
 use crate::handle::Ref;
+use crate::queue::Queue;
 use crate::request::Request;
 
 /// Reads a size for each dimension, with `unused` for the rest. `None` for NULL.
@@ -40,14 +41,13 @@ fn launch(request: Request, kind: cl_command_type, kernel: &Kernel, range: NdRan
     request.submit(kind, command.holding(held))
 }
 
-pub fn clEnqueueNDRangeKernel(
-    request: Request,
-    kernel: Ref<Kernel>,
+/// Reads the work-items of a launch, and chooses their work-groups.
+fn read_range(
+    kernel: &Kernel,
     dimensions: u32,
     offset: In<usize>,
     global: In<usize>,
-    group: In<usize>,
-) -> Result {
+) -> Result<NdRange> {
     ensure!(
         (1..=3).contains(&dimensions),
         CL_INVALID_WORK_DIMENSION,
@@ -67,30 +67,63 @@ pub fn clEnqueueNDRangeKernel(
             "the offset {offset:?} does not fit in 32-bit ids"
         );
     };
-    let most = request
-        .context()
-        .device
-        .description
-        .compute_unit
-        .work_group_size;
-    let group_size = match axes(group, dimensions, 1) {
-        Some(group) => narrow(group)
-            .filter(|sizes| sizes.iter().all(|&size| size <= most))
-            .ok_or_else(|| {
-                error!(
-                    CL_INVALID_WORK_ITEM_SIZE,
-                    "the work-group size {group:?} has a side above {most}"
-                )
-            })?,
-        None => kernel.inner.choose_group_size(global_size),
-    };
-    let range = NdRange {
+    let group_size = kernel.inner.choose_group_size(global_size);
+    Ok(NdRange {
         dimensions,
         offset,
         global_size,
         group_size,
-    };
+    })
+}
+
+pub fn clEnqueueNDRangeKernel(
+    request: Request,
+    kernel: Ref<Kernel>,
+    dimensions: u32,
+    offset: In<usize>,
+    global: In<usize>,
+    group: In<usize>,
+) -> Result {
+    let mut range = read_range(&kernel, dimensions, offset, global)?;
+    if let Some(group) = axes(group, dimensions, 1) {
+        let hardware = &request.context().device.description;
+        let most = hardware.compute_unit.work_group_size;
+        let Some(sizes) = narrow(group).filter(|sizes| sizes.iter().all(|&size| size <= most))
+        else {
+            bail!(
+                CL_INVALID_WORK_ITEM_SIZE,
+                "the work-group size {group:?} has a side above {most}"
+            );
+        };
+        range.group_size = sizes;
+    }
     launch(request, CL_COMMAND_NDRANGE_KERNEL, &kernel, range)
+}
+
+pub fn clGetKernelSuggestedLocalWorkSizeKHR(
+    queue: Ref<Queue>,
+    kernel: Ref<Kernel>,
+    dimensions: u32,
+    offset: In<usize>,
+    global: In<usize>,
+    group: Out<usize>,
+) -> Result {
+    queue
+        .context
+        .check_owns(&kernel.program.context, "the kernel")?;
+    let range = read_range(&kernel, dimensions, offset, global)?;
+    ensure!(
+        range.work_items() > 0,
+        CL_INVALID_GLOBAL_WORK_SIZE,
+        "the global size is NULL or zero"
+    );
+    ensure!(
+        !group.is_null(),
+        CL_INVALID_VALUE,
+        "there is nowhere to return the size"
+    );
+    group.write_many(&range.group_size.map(|side| side as usize)[..dimensions as usize]);
+    Ok(())
 }
 
 pub fn clEnqueueTask(request: Request, kernel: Ref<Kernel>) -> Result {

@@ -37,6 +37,13 @@ impl Mappings {
     }
 }
 
+impl Memory {
+    pub fn is_mapped_for_writing(&self) -> bool {
+        let mappings = self.mappings.0.lock();
+        mappings.iter().any(|mapping| mapping.write_back.is_some())
+    }
+}
+
 pub fn check_flags(flags: cl_map_flags) -> Result {
     let valid =
         flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;

@@ -65,8 +65,16 @@ impl Program {
     }
 
     pub fn executable(&self) -> Result<runtime::Program> {
-        let executable = self.state.lock().executable.clone();
-        executable.ok_or_else(|| {
+        let mut state = self.state.lock();
+        // The specification wants a build even of an executable binary, but some drivers do not.
+        if let Origin::Binary(object) = &self.origin
+            && object.kind() == ObjectKind::Executable
+            && state.status == CL_BUILD_NONE
+            && state.executable.is_none()
+        {
+            state.executable = self.context.gpu.load(object).ok();
+        }
+        state.executable.clone().ok_or_else(|| {
             error!(
                 CL_INVALID_PROGRAM_EXECUTABLE,
                 "the program has not been built"
