@@ -1,6 +1,6 @@
 PYTHON := .venv/bin/python
 
-.PHONY: run test lint
+.PHONY: run test lint dist
 
 # Simulates an example, and writes its trace and report.
 run:
@@ -11,8 +11,8 @@ run:
 
 test:
 	scripts/setup test
+	cargo build --workspace --all-targets --locked
 	cargo test --workspace --locked
-	cargo build --locked
 	$(PYTHON) -m pytest
 
 lint:
@@ -22,3 +22,8 @@ lint:
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
+
+# Builds a Debian package in out/.
+dist:
+	cargo build --release --locked
+	scripts/package "$${CARGO_TARGET_DIR:-target}/release/warploom" out

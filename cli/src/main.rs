@@ -4,6 +4,8 @@
 
 mod commands;
 mod driver;
+mod lessons;
+mod sweep;
 
 use std::process::ExitCode;
 
@@ -21,15 +23,26 @@ const FAILED: u8 = 2;
 enum Command {
     Run(commands::run::Run),
     Launch(commands::launch::Launch),
+    Sweep(commands::sweep::Sweep),
+    Learn(commands::learn::Learn),
+    View(commands::view::View),
     Disasm(commands::disasm::Disasm),
     Gpus(commands::gpus::Gpus),
     Diff(commands::diff::Diff),
+    Doctor(commands::doctor::Doctor),
+    #[command(hide = true)]
+    Manual(commands::manual::Manual),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(command) => command.execute(),
         Command::Launch(command) => command.execute(),
+        Command::Sweep(command) => command.execute(),
+        Command::Learn(command) => command.execute(),
+        Command::View(command) => command.execute(),
+        Command::Doctor(command) => command.execute(),
+        Command::Manual(command) => command.execute(),
         Command::Disasm(command) => command.execute(),
         Command::Gpus(command) => command.execute(),
         Command::Diff(command) => command.execute(),

@@ -30,6 +30,10 @@ pub struct Launch {
     #[arg(long, value_name = "DIR", default_value = ".")]
     out: PathBuf,
 
+    /// Ignore a launch file's `save`
+    #[arg(long)]
+    no_save: bool,
+
     #[command(flatten)]
     settings: Settings,
 }
@@ -38,7 +42,8 @@ impl Launch {
     pub fn execute(self) -> Result<ExitCode> {
         let workload = Workload::open(&self.workload)?;
         let mut playback = Playback::default();
-        (playback.launches, playback.save_to) = (self.launches, Some(self.out));
+        (playback.launches, playback.save_to) =
+            (self.launches, Some(self.out).filter(|_| !self.no_save));
         let session = Session::begin(&self.settings)?;
         let (played, interrupted) = play_until_interrupted(&workload, &session, &playback)?;
         let fails_check = self.settings.check && session.has_faults();

@@ -2,13 +2,18 @@
 
 pub mod diff;
 pub mod disasm;
+pub mod doctor;
 pub mod gpus;
 pub mod launch;
+pub mod learn;
+pub mod manual;
 pub mod run;
+pub mod sweep;
+pub mod view;
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use warploom_runtime::Settings;
@@ -40,6 +45,16 @@ impl Design {
         let mut settings = Settings::default();
         (settings.gpu, settings.overrides) = (self.gpu.clone(), self.overrides.clone());
         settings
+    }
+}
+
+/// Gives a child process these settings, and no others from this one's environment.
+pub fn pass_settings(command: &mut Command, settings: &Settings) {
+    for (name, value) in settings.to_env() {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
     }
 }
 

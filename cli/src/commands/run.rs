@@ -66,12 +66,7 @@ impl Run {
         command.env_remove("OCL_ICD_FILENAMES");
         // By default, Intel's SYCL runtime ignores vendors that it does not know.
         command.env("SYCL_DEVICE_ALLOWLIST", "");
-        for (name, value) in settings.to_env() {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
+        super::pass_settings(&mut command, settings);
         Ok(command)
     }
 }

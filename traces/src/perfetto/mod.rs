@@ -86,7 +86,7 @@ impl Trace {
     ) -> Result<Self, Error> {
         Ok(Self {
             file: SharedFile::open(path, b"")?,
-            out: Writer::new(process),
+            out: Writer::new(gpu.name(), process),
             budget: Budget::new(options.bytes),
             gpu,
             options,

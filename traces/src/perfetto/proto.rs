@@ -91,8 +91,8 @@ pub struct Interned {
 
 #[derive(Message)]
 pub struct TrackDescriptor {
-    #[prost(uint64, optional, tag = "1")]
-    pub uuid: Option<u64>,
+    #[prost(uint64, tag = "1")]
+    pub uuid: u64,
     #[prost(string, tag = "2")]
     pub name: String,
     #[prost(uint64, optional, tag = "5")]

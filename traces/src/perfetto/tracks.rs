@@ -11,8 +11,8 @@ use super::counters::COUNTERS;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Track {
-    /// Holds the tracks of each process but the first.
-    Process(u32),
+    /// Holds all of a process's tracks. Perfetto keeps the order of tracks only within a group.
+    Gpu,
     Notes {
         lane: u32,
     },
@@ -57,14 +57,14 @@ pub(super) struct Appearance {
 }
 
 impl Track {
-    pub fn appearance(self) -> Appearance {
+    pub fn appearance(self, gpu: &str) -> Appearance {
         let in_slot =
             |slot: Slot, position: u32| (Some(Self::Groups(slot)), slot.slot << 14 | position);
         let ((parent, rank), name, help) = match self {
-            Self::Process(process) => (
-                (None, 1 << 20 | process),
-                format!("Process {process}"),
-                "Another process of the run, with its own GPU and clock.",
+            Self::Gpu => (
+                (None, 0),
+                gpu.into(),
+                "The simulated GPU. Each process of a run has its own, with its own clock.",
             ),
             Self::Notes { .. } => (
                 (None, 0),
@@ -141,7 +141,7 @@ impl Track {
             _ => None,
         };
         Appearance {
-            parent,
+            parent: parent.or(Some(Self::Gpu)).filter(|_| self != Self::Gpu),
             rank,
             name,
             help,

@@ -39,6 +39,7 @@ enum Table {
 pub(super) struct Writer {
     pub bytes: Vec<u8>,
     process: u32,
+    title: String,
     tracks: HashMap<Track, u64>,
     tables: [HashMap<String, u64>; 4],
     /// Strings that the next packet introduces.
@@ -47,24 +48,21 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn new(process: u32) -> Self {
+    pub fn new(gpu: &str, process: u32) -> Self {
         let mut writer = Self {
             bytes: Vec::new(),
             process,
+            title: match process {
+                0 => format!("GPU {gpu}"),
+                _ => format!("GPU {gpu} of process {process}"),
+            },
             tracks: HashMap::new(),
             tables: Default::default(),
             fresh: None,
             flows: 0,
         };
-        // Track zero stands for the top level.
-        let top = TrackDescriptor {
-            uuid: Some(0),
-            child_ordering: proto::ORDER_BY_RANK,
-            ..TrackDescriptor::default()
-        };
         writer.packet(TracePacket {
             sequence_flags: proto::STATE_CLEARED,
-            track_descriptor: Some(top).filter(|_| process == 0),
             ..TracePacket::default()
         });
         writer
@@ -178,17 +176,12 @@ impl Writer {
         if let Some(&uuid) = self.tracks.get(&track) {
             return uuid;
         }
-        let appearance = track.appearance();
-        let own_process =
-            Some(Track::Process(self.process)).filter(|&top| self.process > 0 && top != track);
-        let parent_uuid = appearance
-            .parent
-            .or(own_process)
-            .map(|parent| self.uuid(parent));
+        let appearance = track.appearance(&self.title);
+        let parent_uuid = appearance.parent.map(|parent| self.uuid(parent));
         let uuid = self.unique(self.tracks.len() as u64 + 1);
         self.tracks.insert(track, uuid);
         let descriptor = TrackDescriptor {
-            uuid: Some(uuid),
+            uuid,
             name: appearance.name,
             parent_uuid,
             counter: appearance.unit.map(|unit| proto::CounterDescriptor {

@@ -1,0 +1,60 @@
+// Occupancy, how busy each resource was, the roofline, and counters over time.
+
+function occupancySection(gpu, stats, detail) {
+  const most = 2 * Math.ceil(gpu.warpSlots / detail.warpsPerGroup);
+  const isLow = stats.occupancy_percent < 50;
+  const highlight = isLow ? "var(--bad)" : "var(--accent)";
+  const row = ([limit, groups]) => {
+    const limits = limit === stats.occupancy_limit;
+    const share = Math.min(1, groups / most);
+    const amount = groups > 1e6 ? "any" : count(groups);
+    return html("tr", {}, html("td", {}, limit), html("td", {}, bar([{ share, colour: limits ? highlight : "var(--done)" }])), numberCell(amount, limits && isLow));
+  };
+  const warps = stats.resident_groups * detail.warpsPerGroup;
+  return section(
+    "occupancy",
+    `Occupancy: ${Math.round(stats.occupancy_percent)}%, limited by ${stats.occupancy_limit}`,
+    `A compute unit holds ${counted(stats.resident_groups, "work-group")}, which fill ${warps} of its ${gpu.warpSlots} warp slots; ` +
+      `on average ${Math.round(stats.achieved_occupancy_percent)}% were filled. A lane takes ${counted(stats.registers, "register")}, ` +
+      `and a work-group ${byteSize(stats.local_bytes)} of local memory.`,
+    html("table", {}, headings("Limit", "", "#Work-groups that it allows"), detail.allowed.map(row)),
+  );
+}
+
+function utilisationSection(detail) {
+  const used = detail.resources.filter(([, share]) => share > 0).sort((a, b) => b[1] - a[1]);
+  const row = ([name, share]) => html("tr", {}, html("td", {}, name), html("td", {}, bar([{ share }])), numberCell(percent(share)));
+  return section("utilisation", "How busy each resource was", "For the whole chip, while the launch had work.", html("table", {}, used.map(row)));
+}
+
+function rooflineSection(gpu, stats) {
+  const precision = stats.fp64_operations > stats.fp32_operations ? "fp64" : "fp32";
+  const [operations, bytes] = [stats[`${precision}_operations`], stats.dram_read_bytes + stats.dram_write_bytes];
+  if (!operations || !bytes) {
+    return section("roofline", "Roofline", `None: the launch has no ${operations ? "DRAM traffic" : "floating-point operations"}.`);
+  }
+  const [intensity, achieved] = [operations / bytes, operations / stats.ns];
+  const [peak, ridge] = [gpu.peak[precision], gpu.peak[precision] / gpu.peak.dram];
+  const roof = (at) => Math.min(peak, at * gpu.peak.dram);
+  const across = logAxis(Math.min(intensity, ridge / 10) / 1.5, 2 * Math.max(intensity, ridge), `${precision} operations for each byte of DRAM traffic`);
+  const [low, high] = [across.ticks[0], across.ticks.at(-1)];
+  const chart = plot([540, 250], across, logAxis(Math.min(achieved, roof(low)), 1.1 * peak, "GFLOP/s"), (at) => {
+    const [[x, y], corner] = [at(intensity, achieved), at(ridge, peak)];
+    return [
+      polyline([low, ridge, high].map((x) => at(x, roof(x))), "var(--muted)"),
+      polyline([[x, y], at(intensity, roof(intensity))], "var(--accent)", { "stroke-dasharray": "3 3", "stroke-width": 1 }),
+      svg("text", { x: corner[0] - 10, y: corner[1], "text-anchor": "end" }, `${count(gpu.peak.dram)} GB/s meets ${count(peak)} GFLOP/s`),
+      svg("circle", { cx: x, cy: y, r: 5, fill: "var(--accent)" }),
+    ];
+  });
+  const side = intensity < ridge ? "DRAM bandwidth" : "arithmetic";
+  const help = `The launch reaches ${brief(achieved)} GFLOP/s, ${percent(achieved / roof(intensity))} of the roof that ${side} sets.`;
+  return section("roofline", "Roofline", help, chart);
+}
+
+function timeSection(gpu, stats, { timeline }) {
+  const counters = gpu.counters.map(([name, unit], index) => [name, unit, timeline.counters.points.map(([cycle, values]) => [cycle, values[index]])]);
+  const pipes = Object.values(timeline.pipes).map(({ points }, index) => [`Fill of pipe ${index}`, "packets", points]);
+  const charts = [...pipes, ...counters.filter(([, , points]) => points.some(([, value]) => value))];
+  return section("time", "Over time", null, html("div", { class: "charts" }, charts.map((chart) => stepChart(...chart, stats.cycles))));
+}

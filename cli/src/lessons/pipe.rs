@@ -1,0 +1,60 @@
+//! A picture of how full a pipe was, and of when it refused.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use console::style;
+use warploom_runtime::isa::PipeOp;
+use warploom_runtime::sim::EventKind;
+
+use super::run::Run;
+use super::timeline::{Scale, labelled};
+
+const LEVELS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+
+pub fn draw(run: &Run, scale: Scale) -> String {
+    let operations = run.events().filter_map(|(_, event)| match &event.kind {
+        EventKind::Pipe(operation) => Some((event.cycles.end, operation)),
+        _ => None,
+    });
+    let mut operations: Vec<_> = operations.collect();
+    operations.sort_by_key(|&(cycle, _)| cycle);
+    let (mut fills, mut refusals) = (BTreeMap::new(), [const { (0, BTreeSet::new()) }; 2]);
+    for (cycle, operation) in operations {
+        fills.insert(scale.column(cycle), operation.fill);
+        let (count, columns) =
+            &mut refusals[usize::from(matches!(operation.op, PipeOp::Read | PipeOp::ReserveRead))];
+        *count += operation.refused.count();
+        columns.extend((!operation.refused.is_empty()).then_some(scale.column(cycle)));
+    }
+    let (most, columns) = (
+        fills.values().copied().max().unwrap_or(0).max(1),
+        0..=scale.column(run.cycles()),
+    );
+    let level = |column| {
+        fills
+            .range(..=column)
+            .next_back()
+            .map_or(0, |(_, &fill)| (8 * fill).div_ceil(most))
+    };
+    let fill: String = columns
+        .clone()
+        .map(|column| LEVELS[level(column) as usize])
+        .collect();
+    let mut text = format!(
+        "{}{}\n",
+        labelled(&format!("packets, up to {most}")),
+        style(fill.trim_end()).cyan()
+    );
+    for ((count, refused), what) in refusals.iter().zip(["writes", "reads"]) {
+        let marks: String = columns
+            .clone()
+            .map(|column| if refused.contains(&column) { '×' } else { ' ' })
+            .collect();
+        text += &format!(
+            "{}{}\n",
+            labelled(&format!("{count} {what} refused")),
+            style(marks.trim_end()).red()
+        );
+    }
+    text
+}

@@ -1,0 +1,259 @@
+//! Running each workload on each design.
+//!
+//! A point is a `warploom launch` in a process of its own, so a design that fails harms no other.
+//! Its result is a file named by all that decides it. That is what lets a sweep resume, and lets
+//! other machines share the work.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{env, fs, thread};
+
+use anyhow::{Context, Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+use twox_hash::XxHash3_128;
+use warploom_runtime::traces::{LaunchStats, Statistics};
+use warploom_runtime::{Numbers, Settings, Workload};
+
+use super::Grid;
+use crate::{FAILED, FAULTED};
+
+/// The totals of a workload's launches, or why it failed.
+pub type Outcome = std::result::Result<Totals, String>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Totals {
+    /// The time in which any launch ran. Copies are not counted.
+    pub ns: u64,
+    pub cycles: u64,
+    pub counters: BTreeMap<String, u64>,
+}
+
+struct Point {
+    workload: usize,
+    overrides: Vec<String>,
+    /// The name of its result, or why its design is impossible.
+    file: std::result::Result<String, String>,
+}
+
+pub struct Points {
+    pub workloads: Vec<PathBuf>,
+    pub folder: PathBuf,
+    settings: Settings,
+    launches: Option<Numbers>,
+    /// Each workload on the base design, and then on each design of the grid.
+    points: Vec<Point>,
+}
+
+impl Points {
+    pub fn new(
+        settings: &Settings,
+        grid: &Grid,
+        workloads: &[PathBuf],
+        launches: Option<Numbers>,
+        csv: &Path,
+    ) -> Result<Self> {
+        let fingerprints = workloads
+            .iter()
+            .map(|path| Ok(Workload::open(path)?.fingerprint()));
+        let fingerprints = fingerprints.collect::<Result<Vec<_>>>()?;
+        let base = settings.description()?;
+        let common = format!(
+            "{} {launches:?} {:?}",
+            env!("CARGO_PKG_VERSION"),
+            settings.max_cycles
+        );
+        let mut points = Vec::new();
+        for overrides in [Vec::new()]
+            .into_iter()
+            .chain(grid.designs.iter().map(|design| grid.overrides(design)))
+        {
+            let design = base
+                .clone()
+                .with(&overrides)
+                .map(|design| format!("{:?}", *design));
+            for (workload, fingerprint) in fingerprints.iter().enumerate() {
+                let hash = |design| {
+                    XxHash3_128::oneshot(format!("{common} {fingerprint} {design}").as_bytes())
+                };
+                let file = design
+                    .as_ref()
+                    .map(|design| format!("{:032x}.json", hash(design)));
+                points.push(Point {
+                    workload,
+                    overrides: overrides.clone(),
+                    file: file.map_err(|error| error.to_string().replace("--set", "--vary")),
+                });
+            }
+        }
+        let folder = csv.with_added_extension("parts");
+        if !folder.is_dir() {
+            fs::create_dir(&folder)
+                .with_context(|| format!("cannot write beside {}", csv.display()))?;
+        }
+        Ok(Self {
+            workloads: workloads.into(),
+            folder,
+            settings: settings.clone(),
+            launches,
+            points,
+        })
+    }
+
+    /// The outcome of a workload on a design of the grid, or on the base; `None` if it has not run.
+    pub fn outcome(&self, design: Option<usize>, workload: usize) -> Option<Outcome> {
+        self.stored(
+            &self.points[design.map_or(0, |design| design + 1) * self.workloads.len() + workload],
+        )
+    }
+
+    fn stored(&self, point: &Point) -> Option<Outcome> {
+        match &point.file {
+            Ok(file) => serde_json::from_slice(&fs::read(self.folder.join(file)).ok()?).ok(),
+            Err(reason) => Some(Err(reason.clone())),
+        }
+    }
+
+    /// Has the points that failed in an earlier attempt run again: the cause may have been mended.
+    pub fn forget_failures(&self) {
+        for point in self
+            .points
+            .iter()
+            .filter(|point| matches!(self.stored(point), Some(Err(_))))
+        {
+            _ = point
+                .file
+                .as_ref()
+                .map(|file| fs::remove_file(self.folder.join(file)));
+        }
+    }
+
+    /// The points that have not run, each with a number that does not depend on which others have.
+    fn pending(&self) -> impl Iterator<Item = (usize, &Point)> {
+        let mut seen = BTreeSet::new();
+        let distinct = self
+            .points
+            .iter()
+            .filter(move |point| point.file.is_ok() && seen.insert(&point.file));
+        distinct
+            .enumerate()
+            .filter(|(_, point)| self.stored(point).is_none())
+    }
+
+    pub fn pending_count(&self) -> usize {
+        self.pending().count()
+    }
+
+    /// Runs the pending points whose numbers are chosen.
+    pub fn run(&self, chosen: impl Fn(usize) -> bool, threads: usize, quiet: bool) -> Result<()> {
+        let pending: Vec<_> = self
+            .pending()
+            .filter(|&(number, _)| chosen(number))
+            .collect();
+        let bar = if quiet {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new(pending.len() as u64)
+        };
+        bar.set_style(ProgressStyle::with_template(
+            "sweep {wide_bar} {pos}/{len} runs, {eta} left",
+        )?);
+        bar.tick();
+        let (next, threads_each) = (AtomicUsize::new(0), (threads / pending.len().max(1)).max(1));
+        let work = || {
+            while let Some((_, point)) = pending.get(next.fetch_add(1, Ordering::Relaxed)) {
+                self.run_point(point, threads_each)
+                    .inspect_err(|_| next.store(pending.len(), Ordering::Relaxed))?;
+                bar.inc(1);
+            }
+            Ok(())
+        };
+        let outcome = thread::scope(|scope| {
+            let workers: Vec<_> = (0..threads.min(pending.len()))
+                .map(|_| scope.spawn(work))
+                .collect();
+            workers.into_iter().try_for_each(|worker| {
+                worker
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        });
+        bar.finish_and_clear();
+        outcome
+    }
+
+    fn run_point(&self, point: &Point, threads: usize) -> Result<()> {
+        let stats = NamedTempFile::new().context("cannot make a temporary file")?;
+        let mut settings = self.settings.clone();
+        settings.overrides.extend_from_slice(&point.overrides);
+        (settings.quiet, settings.threads) = (true, threads.try_into().ok());
+        settings.outputs.stats = Some(stats.path().into());
+
+        let mut command = Command::new(env::current_exe()?);
+        command.args(["launch", "--no-save"]).args(
+            self.launches
+                .iter()
+                .map(|list| format!("--launches={list}")),
+        );
+        crate::commands::pass_settings(
+            command.arg("--").arg(&self.workloads[point.workload]),
+            &settings,
+        );
+        let output = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .output()
+            .context("cannot start a launch")?;
+        let message = String::from_utf8_lossy(&output.stderr);
+        let outcome: Outcome = match output.status.code().map(|code| code as u8) {
+            Some(0) => Ok(totals(Statistics::read(stats.path())?.launches)),
+            Some(FAULTED | FAILED) => Err(message.trim().trim_start_matches("warploom: ").into()),
+            _ => bail!(
+                "a launch ended with {}; the same command resumes the sweep\n{}",
+                output.status,
+                message.trim()
+            ),
+        };
+
+        let store = || -> Result<_> {
+            let file = NamedTempFile::new_in(&self.folder)?;
+            serde_json::to_writer(&file, &outcome)?;
+            Ok(file.persist(self.folder.join(point.file.as_deref().unwrap_or_default()))?)
+        };
+        store()
+            .map(drop)
+            .with_context(|| format!("cannot write to {}", self.folder.display()))
+    }
+
+    /// Removes the partial results of a sweep that is complete.
+    pub fn discard(&self) {
+        _ = fs::remove_dir_all(&self.folder);
+    }
+}
+
+fn totals(mut launches: Vec<LaunchStats>) -> Totals {
+    launches.sort_by_key(|launch| launch.start_ns);
+    let (mut ns, mut cycles, mut counters, mut busy_until) = (0, 0, BTreeMap::new(), 0);
+    for launch in launches {
+        let (own_ns, own_cycles) = (launch.ns.unwrap_or(0), launch.cycles.unwrap_or(0));
+        let end = launch.start_ns + own_ns;
+        let alone = end.saturating_sub(launch.start_ns.max(busy_until));
+        ns += alone;
+        cycles += (u128::from(own_cycles) * u128::from(alone))
+            .checked_div(own_ns.into())
+            .map_or(own_cycles, |part| part as u64);
+        busy_until = busy_until.max(end);
+        launch
+            .counters
+            .into_iter()
+            .for_each(|(name, value)| *counters.entry(name).or_default() += value);
+    }
+    Totals {
+        ns,
+        cycles,
+        counters,
+    }
+}

@@ -1,0 +1,110 @@
+"""A captured program replays without the program, to the same cycles and outputs."""
+
+import shutil
+
+import pytest
+from conftest import Warploom
+from outputs import TESTS, launches
+
+PROGRAM = '''
+    host = Host()
+    program = host.build("""
+        global int calls;
+        constant int steps[4] = {3, 1, 4, 1};
+        kernel void step(global int *v, int by, local int *tile) {
+            int i = get_global_id(0);
+            tile[get_local_id(0)] = v[i];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            v[i] = tile[63 - get_local_id(0)] + by * steps[i & 3];
+            if (i == 0) calls++;
+        }
+        kernel void send(write_only pipe int p, global int *v) { while (write_pipe(p, v + get_global_id(0))); }
+        kernel void take(read_only pipe int p, global int *sum) { int x; while (read_pipe(p, &x)); atomic_add(sum, x); }
+        kernel void follow(global ulong *links, read_only image2d_t picture) {
+            printf("%d %d %d\\\\n", *(global int *)links[0], calls, read_imagei(picture, (int2)(1, 1)).x);
+        }""")
+    step, send, take, follow = (cl.Kernel(program, name) for name in ("step", "send", "take", "follow"))
+    values = np.arange(4096, dtype="i4")
+    for _ in range(2):
+        buffer = host.buffer(values)
+        for by in (1, 2): step(host.queue, (4096,), (64,), buffer, np.int32(by), cl.LocalMemory(256))
+        cl.enqueue_copy(host.queue, buffer, values)
+        step(host.queue, (1024,), (64,), buffer.get_sub_region(4096, 4096), np.int32(3), cl.LocalMemory(256))
+        host.queue.finish()
+
+    pipe, other, total = host.pipe(8), host.new_queue(), cl.csvm_empty(host.context, 1, "i4")
+    cl.enqueue_copy(host.queue, cl.SVM(total), ints(1))
+    taken = take(other, (64,), (32,), pipe, cl.SVM(total))
+    other.flush()
+    send(host.queue, (64,), (32,), pipe, buffer).wait()
+    taken.wait()
+    picture = cl.image_from_array(host.context, values[:4].reshape(2, 2), 1)
+    follow(host.queue, (1,), (1,), host.buffer(np.uint64([total.ctypes.data])), picture).wait()
+'''
+
+PRINTED = "2016 6 3\n"
+
+
+@pytest.fixture(scope="module")
+def captured(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("captured")
+    assert Warploom(folder).python(PROGRAM, "--capture=c", "--stats=s.json").stdout == PRINTED
+    return folder
+
+
+def test_a_replay_gives_the_same_statistics_and_outputs(warploom, tmp_path, captured):
+    replay = warploom("launch", captured / "c", "--stats=s.json", "--quiet")
+    assert (replay.stdout, replay.stderr) == (PRINTED, "")
+    assert launches(tmp_path / "s.json") == launches(captured / "s.json")
+
+
+def test_each_content_and_program_is_stored_once(captured):
+    sizes = [file.stat().st_size for file in (captured / "c/contents").iterdir()]
+    assert sizes.count(4 * 4096) == 1
+    assert len(list((captured / "c/programs").glob("*.cl"))) == 1
+
+
+def test_a_replay_on_another_gpu(warploom, tmp_path, captured, mode):
+    replay = warploom("launch", captured / "c", "--gpu=tiny", "--stats=s.json", "--quiet", mode)
+    assert replay.stdout == PRINTED
+    assert [it["kernel"] for it in launches(tmp_path / "s.json")][:6] == ["step"] * 6
+
+
+def test_earlier_launches_run_untimed_before_those_picked(warploom, tmp_path, captured):
+    assert warploom("launch", captured / "c", "--launches=2,8", "--stats=s.json").stdout == PRINTED
+    assert [(it["kernel"], it["global_size"]) for it in launches(tmp_path / "s.json")] == [
+        ("step", [1024]),
+        ("follow", [1]),
+    ]
+    assert "none of the workload's 9 launches" in warploom("launch", captured / "c", "--launches=9", status=2).stderr
+
+
+DAMAGE = {
+    "cut at a line": ("capture.jsonl", lambda data: b"".join(data.splitlines(keepends=True)[:-3])),
+    "cut in a line": ("capture.jsonl", lambda data: data[:500]),
+    "edited": ("capture.jsonl", lambda data: data.replace(b"[4096]", b"[2048]")),
+    "emptied": ("capture.jsonl", lambda data: b""),
+    "contents cut": ("contents/*", lambda data: data[:-1]),
+    "program changed": ("programs/" + "?" * 32, lambda data: data.replace(b"step", b"stop")),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGE)
+def test_a_damaged_capture_is_refused_with_the_files_name(warploom, tmp_path, captured, name):
+    pattern, damage = DAMAGE[name]
+    file = next(shutil.copytree(captured / "c", tmp_path / "c").glob(pattern))
+    file.write_bytes(damage(file.read_bytes()))
+    refusal = warploom("launch", "c", status=2)
+    assert f"{file.relative_to(tmp_path)}: the capture is " in refusal.stderr and refusal.stdout == ""
+
+
+def test_a_capture_replaces_only_an_earlier_capture(warploom, tmp_path):
+    (tmp_path / "thesis.tex").write_text("")
+    assert "the folder has other files in it" in warploom.python("", "--capture=.", status=2).stderr
+
+
+def test_files_of_format_1_still_open(warploom):
+    stored = TESTS / "stored/1"
+    assert warploom("launch", stored / "capture", "--gpu", stored / "gpu.toml", "--quiet").stdout == "total 28\n"
+    assert warploom("launch", stored / "launch.toml", "--quiet").stdout == "total 28\n"
+    assert warploom("diff", stored / "stats.json", stored / "stats.json").stdout.endswith("the same\n")

@@ -1,0 +1,151 @@
+"""Each kind of fault, with its message and its line; and correct kernels that must raise no alarm."""
+
+import pytest
+from outputs import launches, query, write_launch
+
+TILE = "local int tile[64];"
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
+
+
+def checked(warploom, lines, *options, status):
+    """Runs two work-groups of 64 on `v`. The first of `lines` is line 3."""
+    source = "\n".join(["kernel void k(global int *v, int zero) {", "int i = get_local_id(0);", *lines, "}"])
+    launch = 'options = "-cl-std=CL3.0"\nglobal_size = 128\ngroup_size = 64\narguments = { v.count = 256, zero = 0 }'
+    return warploom("launch", write_launch(warploom.folder, source, launch), "--quiet", *options, status=status).stderr
+
+
+ALWAYS = {
+    "global load": (
+        ["v[get_global_id(0)] = v[i + 200];"],
+        "3: out-of-bounds load: work-item (56, 0, 0) reads 4 bytes at offset 1024 of argument `v`",
+    ),
+    "local store": (
+        [TILE, "tile[i + 1] = i;", BARRIER, "v[get_global_id(0)] = tile[1 + zero];"],
+        "4: out-of-bounds store: work-item (63, 0, 0) writes 4 bytes at offset 256 of `tile`",
+    ),
+    "private load": (
+        ["int own[8];", "for (int n = 0; n < 8; n++) own[n] = v[128 + n];", "v[get_global_id(0)] = own[i];"],
+        "5: out-of-bounds load: work-item (8, 0, 0) reads 4 bytes at offset 32 of `own`",
+    ),
+    "constant load": (
+        ["constant int table[3] = {4, 5, 7};", "v[get_global_id(0)] = table[i];"],
+        "4: out-of-bounds load: work-item (3, 0, 0) reads 4 bytes at offset 12 of `",
+    ),
+    "wild pointer": (
+        ["*(global int *)(0x123456780L + zero) = 1;"],
+        "3: out-of-bounds store: work-item (0, 0, 0) writes 4 bytes at 0x123456780, which is not in device memory",
+    ),
+    "barrier": (
+        ["if (i < 40)", BARRIER],
+        "4: missed barrier: work-item (40, 0, 0) has finished while 40 of its work-group's 64 wait",
+    ),
+}
+
+WITH_CHECK = {
+    "local race": (
+        [TILE, "tile[i] = i + 1;", "v[get_global_id(0)] = tile[i ^ 1];"],
+        "5: data race: work-item (0, 0, 0) reads 4 bytes at offset 4 of `tile`, which has 256 bytes; work-item (1, 0, 0) writes the same place on line 4",
+    ),
+    "global race": (["v[0] += i + 1;"], "3: data race: work-item (0, 0, 0) writes 4 bytes at offset 0 of argument `v`"),
+    "race between work-groups": (["if (i == 0)", "v[0] = get_group_id(0) + 1;"], "4: data race: "),
+    "atomic against plain": (["atomic_inc(v);", "if (i == 9) v[1 + get_group_id(0)] = v[zero];"], "data race: "),
+    "uninitialised local": (
+        [TILE, "if (i < 60) tile[i] = i;", BARRIER, "v[get_global_id(0)] = tile[63 - i];"],
+        "6: uninitialised read: work-item (0, 0, 0) reads 4 bytes at offset 252 of `tile`",
+    ),
+    "uninitialised private": (
+        ["int own[8];", "own[zero] = 1;", "v[get_global_id(0)] = own[i & 7];"],
+        "5: uninitialised read: work-item (1, 0, 0) reads 4 bytes at offset 4 of `own`",
+    ),
+    "misaligned": (
+        ["v[get_global_id(0)] = *(global int *)((global char *)v + 513 + zero);"],
+        "3: misaligned access: work-item (0, 0, 0) reads 4 bytes at offset 513",
+    ),
+    "division": (["v[get_global_id(0)] = 7 / (i - 5);"], "3: division by zero: work-item (5, 0, 0)"),
+    "uniform remainder": (["v[get_global_id(0)] = 7L % zero;"], "3: division by zero: "),
+}
+
+CORRECT = {
+    "barrier": [TILE, "tile[i] = i;", BARRIER, "v[get_global_id(0)] = tile[63 - i];"],
+    "bytes of one word": ["((global char *)v)[get_global_id(0)] = i + 1;"],
+    "the same value": ["v[0] = 1;"],
+    "lock": [
+        "while (atomic_cmpxchg(v, 0, 1));",
+        "mem_fence(CLK_GLOBAL_MEM_FENCE); v[1]++; mem_fence(CLK_GLOBAL_MEM_FENCE);",
+        "atomic_xchg(v, 0);",
+    ],
+    "last work-group sums": [
+        "local int last; v[2 + get_global_id(0)] = i; barrier(CLK_GLOBAL_MEM_FENCE);",
+        "if (i == 0) last = atomic_inc(v) == 1;",
+        "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
+        "if (last) atomic_add(v + 1, v[2 + i] + v[66 + i]);",
+    ],
+    "sub-group barrier": [
+        TILE,
+        "tile[i] = i; sub_group_barrier(CLK_LOCAL_MEM_FENCE);",
+        "v[get_global_id(0)] = tile[i ^ 1];",
+    ],
+    "collective": [
+        "v[get_global_id(0)] = work_group_scan_inclusive_add(i) + work_group_reduce_max(i) + work_group_broadcast(i, 3);"
+    ],
+    "guarded division": ["v[get_global_id(0)] = i % 4 ? 100 / (i % 4) : 0;"],
+    "unaligned vectors": ["v[get_global_id(0)] = vload4(0, v + 129 + i).w + vload2(0, (global char *)v + 801).y;"],
+}
+
+
+@pytest.mark.parametrize("name", ALWAYS)
+def test_a_fault_that_is_always_reported(warploom, mode, name):
+    lines, message = ALWAYS[name]
+    report = checked(warploom, lines, mode, status=0)
+    assert report.count(f"k.cl:{message}") == 1 and lines[int(message.split(":")[0]) - 3] in report
+
+
+@pytest.mark.parametrize("name", WITH_CHECK)
+def test_a_fault_that_check_finds(warploom, mode, name):
+    lines, message = WITH_CHECK[name]
+    assert message in checked(warploom, lines, mode, "--check", "--threads=1", status=1)
+    assert checked(warploom, lines, mode, status=0) == ""
+
+
+@pytest.mark.parametrize("name", CORRECT)
+def test_no_false_alarm(warploom, mode, name):
+    assert checked(warploom, CORRECT[name], mode, "--check", status=0) == ""
+
+
+def test_a_fault_is_in_the_statistics_and_the_trace(warploom, tmp_path):
+    checked(warploom, ["v[i + 250] = 1;"], "--stats=s", "--trace=t", status=0)
+    ((fault,),) = (launch["faults"] for launch in launches(tmp_path / "s"))
+    assert (fault["kind"], fault["line"], fault["count"], fault["work_item"]) == (
+        "out-of-bounds store",
+        3,
+        116,
+        [6, 0, 0],
+    )
+    assert query(tmp_path / "t", "select name from slice where category = 'fault'") == [[("out-of-bounds store",)]]
+
+
+def test_read_only_and_released_buffers_and_misused_pipes(warploom, mode):
+    program = """
+        host = Host()
+        fixed = cl.Buffer(host.context, cl.mem_flags.READ_ONLY, 4)
+        for _ in range(3): host.kernel("kernel void k(global int *v) { *v = 1; }")(host.queue, (1,), None, fixed)
+        gone = cl.csvm_empty(host.context, 1, "i4")
+        address = np.uint64([gone.ctypes.data])
+        del gone
+        host.run("kernel void k(global ulong *v) {\\n *v = *(global int *)*v; }", 1, 1, address)
+        host.run('''kernel void k(global int *v, write_only pipe int p) {
+            reserve_id_t first = reserve_write_pipe(p, 2);
+            write_pipe(p, first, 2, v);
+            commit_write_pipe(p, first);
+            write_pipe(p, first, 0, v);
+            reserve_write_pipe(p, 1); }''', 1, 1, ints(1), host.pipe(4))
+    """
+    report = warploom.python(program, "--check", "--quiet", mode, status=1).stderr
+    assert (
+        report.count(":1: write to a read-only buffer: work-item (0, 0, 0) writes 4 bytes at offset 0 of argument `v`")
+        == 1
+    )
+    assert ":2: out-of-bounds load: work-item (0, 0, 0) reads 4 bytes of device memory that is in no buffer" in report
+    assert ":3: pipe misuse: work-item (0, 0, 0) uses packet 2 of a reservation of 2" in report
+    assert ":5: pipe misuse: work-item (0, 0, 0) uses a reservation that is not open" in report
+    assert ":6: pipe misuse: work-item (0, 0, 0) makes a reservation that is never committed" in report

@@ -1,0 +1,132 @@
+"""The report and a sweep's page, in Chromium; and the verdicts that the report leads with."""
+
+import shutil
+import sys
+
+import pytest
+from outputs import EXAMPLES, TESTS, launches, transpose, write_launch
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a page, and fails the test if that logs an error or asks for any other file."""
+    page, problems = browser.new_page(), []
+    page.on("pageerror", problems.append)
+    page.on("console", problems.append)
+    page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
+
+    def open_page(name):
+        page.goto((tmp_path / name).as_uri())
+        return page
+
+    yield open_page
+    page.close()
+    assert problems == []
+
+
+def test_the_slider_and_picking_a_work_group(warploom, tmp_path, visit):
+    warploom("launch", transpose(tmp_path, "tiled"), "--report=r.html", "--stats=s.json", "--set=compute_units=1")
+    (stats,), page = launches(tmp_path / "s.json"), visit("r.html")
+    slider, readout = page.get_by_label("Cycle"), page.locator("#mapping output")
+    slider.fill("0")
+    assert readout.inner_text() == "Cycle 0: 0 running, 0 done"
+    slider.fill(str(stats["cycles"]))
+    assert readout.inner_text().endswith("0 running, 16 done")
+
+    size = page.locator("#grid").bounding_box()
+    page.locator("#grid").click(position={"x": size["width"] * 3 / 8, "y": size["height"] * 5 / 8})
+    assert page.locator("#group h3").inner_text() == "Work-group (1, 2) ran on compute unit 0"
+    assert page.locator("#group tr").nth(4).locator("td").nth(5).inner_text().split() == ["37,", "19"]
+    assert " 0 running" not in readout.inner_text()
+
+
+def test_the_verdict_leads_to_its_line_and_its_instructions(warploom, tmp_path, visit):
+    warploom("launch", transpose(tmp_path, "tiled", 512), "--report=r.html", "--set=compute_units=4")
+    page = visit("r.html")
+    assert page.locator(".finding strong").first.inner_text() == "Bank conflicts"
+    page.locator(".finding a").first.click()
+    assert "32.0×" in page.locator("#source .picked").inner_text()
+    page.locator("#source .picked").click()
+    assert "load.local" in page.locator(".listing").inner_text()
+    assert "takes 32 passes, where 1 would do" in page.locator("#accesses").inner_text()
+
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(background)
+    page.get_by_role("button", name="Light / dark").click()
+    assert page.evaluate(background) != light
+
+
+def test_markup_in_a_kernel_stays_text(warploom, tmp_path, visit):
+    comment = "</script><img src=x onerror=console.error(1)><!-- <script> &amp; é"
+    source = f"kernel void k(global float *v) {{\nv[get_global_id(0) + 1] *= 3; // {comment}\n}}"
+    file = write_launch(tmp_path, source, "global_size = 8\narguments.v.count = 8", name="<b>k")
+    warploom("launch", file, "--report=r.html", "--gpu=tiny")
+    page = visit("r.html")
+    assert comment in page.locator("#source").inner_text()
+    assert "<b>k.cl:2: out-of-bounds" in page.locator(".fault").first.inner_text()
+    assert page.locator("img, b").count() == 0
+
+
+def test_hundreds_of_launches(warploom, tmp_path, visit, mode):
+    launch = '[[launch]]\nkernel = "{}"\nglobal_size = 64\nrepeat = {}\narguments.v.count = 64\n'.format
+    source = "kernel void many(global int *v) { *v = 1; }  kernel void rare(global int *v) { v[1] = 2; }"
+    warploom("launch", write_launch(tmp_path, source, launch("many", 300) + launch("rare", 2)), "--report=r.html", mode)
+    page = visit("r.html")
+    rows = page.locator("#launches tbody tr")
+    assert rows.count() == 302
+    page.get_by_placeholder("Kernel name").fill("rare")
+    assert rows.count() == 2
+    rows.last.click()
+    assert page.locator("#verdict h2").inner_text() == "rare"
+
+
+def test_pipes_fill_over_time(warploom, visit):
+    warploom("launch", EXAMPLES / "pipeline.toml", "--report=r.html")
+    assert "Fill of pipe 0" in visit("r.html").locator("#time").inner_text()
+
+
+def test_a_sweeps_page_has_the_pareto_front(warploom, tmp_path, visit):
+    grid = ["--vary=local_memory.banks=16,32", "--vary=local_memory.mapping=linear,xor", "--set=compute_units=2"]
+    warploom("sweep", transpose(tmp_path, "tiled"), *grid, "--cost=2 * local_memory.banks", "--report=r.html")
+    rows = visit("r.html").locator("#pareto tr").all_inner_texts()
+    assert [row.split()[:3] for row in rows[1:]] == [["16", "xor", "32"], ["32", "xor", "64"]]
+
+
+@pytest.mark.parametrize(
+    ("case", "limit", "first", "among"),
+    [
+        ("transpose_naive", None, "coalescing", None),
+        ("transpose_tiled", None, "bank_conflicts", None),
+        ("mandelbrot", "arithmetic", None, None),
+        ("bfs_step", None, None, "idle_lanes"),
+        ("add", "dram_bandwidth", None, None),
+    ],
+)
+def test_verdicts_on_recorded_cases(warploom, tmp_path, case, limit, first, among):
+    warploom("run", "--stats=s.json", "--", sys.executable, TESTS.parent / "benches/silicon/silicon.py", f"app/{case}")
+    verdict = launches(tmp_path / "s.json")[-1]["verdict"]
+    causes = [finding["cause"] for finding in verdict["findings"]]
+    assert limit in (None, verdict["limit"])
+    assert first is None or causes[0] == first
+    assert among is None or among in causes
+    assert case != "add" or causes == []
+
+
+def test_diff_says_what_changed(warploom, tmp_path):
+    for kernel in ("tiled", "padded"):
+        warploom("launch", transpose(tmp_path, kernel), f"--stats={kernel}.json", "--set=compute_units=2")
+    first, *rest = (
+        " ".join(line.split()) for line in warploom("diff", "tiled.json", "padded.json").stdout.splitlines()
+    )
+    assert first.startswith("tiled → padded: ") and first.endswith("times faster")
+    assert "bank conflicts 15,872 → 0 (-100%)" in rest
+    assert warploom("diff", "tiled.json", "tiled.json").stdout.endswith(", the same\n")
+    assert "tiled.cl: it is not a file of --stats" in warploom("diff", "tiled.json", "tiled.cl", status=2).stderr
