@@ -1,7 +1,7 @@
 //! Finds the clang to run.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Error;
 
@@ -11,19 +11,21 @@ const NEWEST_TRIED: u32 = 30;
 
 /// The clang that builds use: `WARPLOOM_CLANG`, else the newest on `PATH`.
 pub fn find_clang() -> Result<PathBuf, Error> {
-    if let Some(chosen) = env::var_os("WARPLOOM_CLANG").filter(|name| !name.is_empty()) {
-        return Ok(chosen.into());
-    }
     let path = env::var_os("PATH").unwrap_or_default();
-    let folders: Vec<_> = env::split_paths(&path).collect();
+    let on_path = |name: &Path| {
+        let mut candidates = env::split_paths(&path).map(|folder| folder.join(name));
+        candidates.find(|file| file.is_file())
+    };
+    if let Some(chosen) = env::var_os("WARPLOOM_CLANG").filter(|name| !name.is_empty()) {
+        let chosen = PathBuf::from(chosen);
+        let is_bare = chosen.components().count() == 1;
+        return Ok(on_path(&chosen).filter(|_| is_bare).unwrap_or(chosen));
+    }
     (OLDEST..=NEWEST_TRIED)
         .rev()
         .map(|version| format!("clang-{version}"))
         .chain(["clang".to_owned()])
-        .find_map(|name| {
-            let mut candidates = folders.iter().map(|folder| folder.join(&name));
-            candidates.find(|file| file.is_file())
-        })
+        .find_map(|name| on_path(Path::new(&name)))
         .ok_or_else(|| {
             Error::NoCompiler(format!(
                 "Warploom compiles OpenCL C with clang {OLDEST} or newer, and found none on PATH."

@@ -1,27 +1,20 @@
 //! Runs clang, which turns OpenCL C into the text of LLVM IR.
 
+mod arguments;
+mod cache;
 mod find;
 mod options;
 
 use std::fs::{self, File};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub use find::find_clang;
 pub use options::BuildOptions;
 
+use crate::limits::MAX_SOURCE_BYTES;
 use crate::object::{Code, Unit};
-use crate::{EXTENSIONS, Error, FEATURES, Object};
-
-const FIXED_ARGUMENTS: &str = "-x cl -target spir64-unknown-unknown -S -emit-llvm \
-    -gline-tables-only -cl-kernel-arg-info -fno-discard-value-names -fno-color-diagnostics \
-    -fdebug-compilation-dir=. -fno-crash-diagnostics -fno-jump-tables -fno-builtin -fgnu89-inline \
-    -Wno-error=incompatible-pointer-types -Wno-error=implicit-int -Wno-error=int-conversion \
-    -U__SPIR__ -U__SPIRV__ -D__OPENCL_VERSION__=300 -D__IMAGE_SUPPORT__=1";
-
-/// A GPU's lanes are its vectors, and it inlines and unrolls far more than a CPU.
-const OPTIMISING_ARGUMENTS: &str = "-O2 -fno-vectorize -fno-slp-vectorize \
-    -mllvm -disable-vector-combine -mllvm -inline-threshold=100000 -mllvm -unroll-threshold=1000";
+use crate::{Error, Object, llvm};
 
 /// A file of OpenCL C.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -57,46 +50,124 @@ pub fn compile(
     headers: &[Source],
     options: &BuildOptions,
 ) -> Result<Compiled, Error> {
-    // Files, not pipes: the SIGPIPE of a pipe that clang closed would end the host program.
-    let folder = tempfile::Builder::new().prefix("warploom-").tempdir()?;
-    let [input, output, log, include] =
-        ["input.cl", "output.ll", "log", "include"].map(|name| folder.path().join(name));
-    fs::write(&input, source.labelled())?;
-    // Of two headers with one name, the first counts.
-    for header in headers.iter().rev() {
-        write_header(&include, header)?;
+    let given = || [source].into_iter().chain(headers);
+    if let Some(Source { name, .. }) = given().find(|file| file.text.len() > MAX_SOURCE_BYTES) {
+        return Err(Error::Compile(format!(
+            "{name}: error: the file exceeds the limit of {MAX_SOURCE_BYTES} bytes"
+        )));
+    }
+    let output = Job::new(source, headers, options)?.output(cache::folder().as_deref())?;
+    let mut sources: Vec<_> = given().cloned().collect();
+    if output.includes_files {
+        let names =
+            llvm::file_names(&output.llvm_ir).filter(|name| given().all(|file| file.name != *name));
+        sources.extend(names.filter_map(included_file));
+    }
+    let code = Code::Llvm(output.llvm_ir);
+    Ok(Compiled {
+        object: Object::of_unit(Unit { code, sources }),
+        log: output.log,
+    })
+}
+
+/// A file that code came from, so that reports can show its lines.
+fn included_file(name: String) -> Option<Source> {
+    let file = fs::metadata(&name).ok()?;
+    let is_source = file.is_file() && file.len() <= MAX_SOURCE_BYTES as u64;
+    let bytes = is_source.then(|| fs::read(&name).ok())??;
+    let text = String::from_utf8_lossy(&bytes).into_owned();
+    Some(Source { name, text })
+}
+
+/// One run of clang.
+struct Job<'a> {
+    clang: PathBuf,
+    arguments: Vec<String>,
+    source: &'a Source,
+    headers: &'a [Source],
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Output {
+    llvm_ir: String,
+    log: String,
+    /// Whether the source read any header but clang's own.
+    includes_files: bool,
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        source: &'a Source,
+        headers: &'a [Source],
+        options: &BuildOptions,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            clang: find_clang()?,
+            arguments: arguments::arguments(options),
+            source,
+            headers,
+        })
     }
 
-    let clang = find_clang()?;
-    let mut child = Command::new(&clang)
-        .arg("-I")
-        .arg(&include)
-        .args(arguments(options))
-        .args(["-", "-o"])
-        .arg(&output)
-        .stdin(File::open(&input)?)
-        .stdout(Stdio::null())
-        .stderr(File::create(&log)?)
-        .spawn()
-        .map_err(|error| Error::NoCompiler(format!("Cannot run {}: {error}.", clang.display())))?;
-    // A host that ignores SIGCHLD gets no status, but clang leaves an output only on success.
-    let status = child.wait().ok();
+    fn output(&self, cache: Option<&Path>) -> Result<Output, Error> {
+        let entry = cache.and_then(|folder| cache::Entry::new(folder, self));
+        if let Some(output) = entry.as_ref().and_then(cache::Entry::load) {
+            return Ok(output);
+        }
+        let output = self.run()?;
+        if let Some(entry) = entry.filter(|_| !output.includes_files) {
+            entry.store(&output);
+        }
+        Ok(output)
+    }
 
-    let log = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
-    let Ok(llvm_ir) = fs::read(&output) else {
-        return Err(Error::Compile(match status {
-            Some(status) if log.is_empty() => format!("{} failed ({status})", clang.display()),
-            _ => log,
-        }));
-    };
-    let unit = Unit {
-        code: Code::Llvm(String::from_utf8_lossy(&llvm_ir).into_owned()),
-        sources: [source].into_iter().chain(headers).cloned().collect(),
-    };
-    Ok(Compiled {
-        object: Object::of_unit(unit),
-        log,
-    })
+    fn run(&self) -> Result<Output, Error> {
+        // Files, not pipes: the SIGPIPE of a pipe that clang closed would end the host program.
+        let folder = tempfile::Builder::new().prefix("warploom-").tempdir()?;
+        let [input, output, log, include, dependences] =
+            ["input.cl", "output.ll", "log", "include", "dependences"]
+                .map(|name| folder.path().join(name));
+        fs::write(&input, self.source.labelled())?;
+        // Of two headers with one name, the first counts.
+        for header in self.headers.iter().rev() {
+            write_header(&include, header)?;
+        }
+
+        let clang = self.clang.display();
+        let mut child = Command::new(&self.clang)
+            .arg("-I")
+            .arg(&include)
+            .args(&self.arguments)
+            .args(["-MMD", "-MT", "input", "-MF"])
+            .arg(&dependences)
+            .args(["-", "-o"])
+            .arg(&output)
+            .stdin(File::open(&input)?)
+            .stdout(Stdio::null())
+            .stderr(File::create(&log)?)
+            .spawn()
+            .map_err(|error| Error::NoCompiler(format!("Cannot run {clang}: {error}.")))?;
+        // A host that ignores SIGCHLD gets no status, but clang leaves an output only on success.
+        let status = child.wait().ok();
+
+        let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let log = read(&log)?;
+        let Ok(llvm_ir) = read(&output) else {
+            return Err(Error::Compile(match status {
+                Some(status) if log.is_empty() => format!("{clang} failed ({status})"),
+                _ => log,
+            }));
+        };
+        let is_own =
+            |word: &str| matches!(word, "input:" | "\\") || word.ends_with("opencl-c-base.h");
+        let includes_files =
+            !read(&dependences).is_ok_and(|rule| rule.split_whitespace().all(is_own));
+        Ok(Output {
+            llvm_ir,
+            log,
+            includes_files,
+        })
+    }
 }
 
 fn write_header(folder: &Path, header: &Source) -> Result<(), Error> {
@@ -110,29 +181,4 @@ fn write_header(folder: &Path, header: &Source) -> Result<(), Error> {
     let file = folder.join(&header.name);
     fs::create_dir_all(file.parent().unwrap_or(folder))?;
     Ok(fs::write(file, header.labelled())?)
-}
-
-fn arguments(options: &BuildOptions) -> Vec<String> {
-    let optimising = match options.has("-cl-opt-disable") {
-        true => "-O0",
-        false => OPTIMISING_ARGUMENTS,
-    };
-    let fixed = FIXED_ARGUMENTS.split(' ').chain(optimising.split(' '));
-    let mut arguments: Vec<_> = fixed.map(str::to_owned).collect();
-
-    let standard = options.standard();
-    let features = if standard >= "CL2.0" { FEATURES } else { &[] };
-    let supported = || EXTENSIONS.iter().chain(features);
-    let enabled: String = supported().map(|name| format!(",+{name}")).collect();
-    arguments.extend([
-        format!("-cl-std={standard}"),
-        "-Xclang".into(),
-        format!("-cl-ext=-all{enabled}"),
-    ]);
-    // clang defines some of these only for the SPIR target, whose macro programs must not see.
-    let has_sub_groups = standard >= "CL2.0";
-    let defined = supported().filter(|name| has_sub_groups || !name.contains("subgroup"));
-    arguments.extend(defined.map(|name| format!("-D{name}=1")));
-    arguments.extend(options.arguments.iter().cloned());
-    arguments
 }

@@ -79,3 +79,11 @@ impl<'a> Metadata<'a> {
         wishes.next().unwrap_or_default()
     }
 }
+
+/// The source files that a unit's code comes from.
+pub fn file_names(text: &str) -> impl Iterator<Item = String> {
+    let nodes = text.split("!DIFile(filename: \"").skip(1);
+    nodes
+        .filter_map(|rest| rest.split('"').next())
+        .map(unescape_text)
+}

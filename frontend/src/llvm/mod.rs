@@ -16,6 +16,7 @@ use warploom_isa::{DataId, Space};
 
 use self::body::Scope;
 use self::metadata::Metadata;
+pub use self::metadata::file_names;
 use self::tokens::{Kind, Tokens, unescape_text};
 use self::types::{Types, address_space, starts_type};
 use crate::build::{Initialiser, Outcome, Ty};

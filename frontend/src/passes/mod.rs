@@ -4,6 +4,7 @@ mod dead;
 mod duplicate;
 mod flow;
 mod formats;
+mod forward;
 mod fuse;
 mod hoist;
 mod indices;
@@ -72,7 +73,10 @@ pub fn optimise(
     narrow::narrow(f);
     hoist::hoist_invariants(f);
     tidy(f, context);
-    predicate::predicate(f);
+    if !entry.plain {
+        forward::forward_loads(f, kernel);
+        predicate::predicate(f);
+    }
     tidy(f, context);
     merge::merge_accesses(f, kernel);
     fuse::fuse(f);

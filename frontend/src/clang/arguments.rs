@@ -1,0 +1,39 @@
+//! What clang is told.
+
+use super::BuildOptions;
+use crate::{EXTENSIONS, FEATURES};
+
+const FIXED: &str = "-x cl -target spir64-unknown-unknown -S -emit-llvm -gline-tables-only \
+    -fdebug-compilation-dir=. -cl-kernel-arg-info -fno-discard-value-names -fno-color-diagnostics \
+    -fno-crash-diagnostics -fno-jump-tables -fno-builtin -fgnu89-inline -Wno-pass-failed \
+    -Wno-error=incompatible-pointer-types -Wno-error=implicit-int -Wno-error=int-conversion \
+    -U__SPIR__ -U__SPIRV__ -D__OPENCL_VERSION__=300 -D__IMAGE_SUPPORT__=1";
+
+/// A GPU's lanes are its vectors, and it inlines and unrolls far more than a CPU.
+const OPTIMISING: &str = "-O2 -fno-vectorize -fno-slp-vectorize \
+    -mllvm -disable-vector-combine -mllvm -inline-threshold=100000 -mllvm -unroll-threshold=1000";
+
+pub fn arguments(options: &BuildOptions) -> Vec<String> {
+    let optimising = match options.has("-cl-opt-disable") {
+        true => "-O0",
+        false => OPTIMISING,
+    };
+    let fixed = FIXED.split(' ').chain(optimising.split(' '));
+    let mut arguments: Vec<_> = fixed.map(str::to_owned).collect();
+
+    let standard = options.standard();
+    let features = if standard >= "CL2.0" { FEATURES } else { &[] };
+    let supported = || EXTENSIONS.iter().chain(features);
+    let enabled: String = supported().map(|name| format!(",+{name}")).collect();
+    arguments.extend([
+        format!("-cl-std={standard}"),
+        "-Xclang".into(),
+        format!("-cl-ext=-all{enabled}"),
+    ]);
+    // clang defines some of these only for the SPIR target, whose macro programs must not see.
+    let has_sub_groups = standard >= "CL2.0";
+    let defined = supported().filter(|name| has_sub_groups || !name.contains("subgroup"));
+    arguments.extend(defined.map(|name| format!("-D{name}=1")));
+    arguments.extend(options.arguments.iter().cloned());
+    arguments
+}

@@ -1,0 +1,146 @@
+//! What lowering makes of small programs, and what it says about wrong ones.
+//!
+//! The snapshots start from LLVM IR, so that they do not depend on the release of clang.
+#![cfg(test)]
+
+use std::fmt::Write;
+use std::fs;
+
+use warploom_frontend::{BuildOptions, Error, Object, ObjectKind, Source, compile, lower};
+use warploom_isa::{Module, Op, Space, Target};
+
+const TOUR: &[u8] = include_bytes!("kernels/tour.spv");
+
+fn object(text: &str, options: &str) -> Object {
+    let (name, text) = ("k.cl".into(), text.into());
+    let options = BuildOptions::parse(options).unwrap();
+    compile(&Source { name, text }, &[], &options)
+        .unwrap()
+        .object
+}
+
+fn build(object: &Object) -> Result<Module, Error> {
+    lower(object, &Target::default())
+}
+
+#[test]
+fn listings() {
+    for file in fs::read_dir("tests/lowering").unwrap() {
+        let path = file.unwrap().path();
+        let module = build(&Object::from_llvm_ir(&fs::read_to_string(&path).unwrap())).unwrap();
+        insta::assert_snapshot!(path.file_stem().unwrap().to_str(), module);
+    }
+}
+
+#[test]
+fn mistakes_are_named_with_their_place() {
+    let doubling: String = (1..40)
+        .map(|n| format!("int f{n}(int x) {{ return f{}(x) + f{0}(x + 1); }} ", n - 1))
+        .collect();
+    let sources = [
+        "int odd(int n);\nint even(int n) { return !n || odd(n - 1); }\nint odd(int n) { return n && even(n - 1); }\n\
+         kernel void k(global int *v) { *v = even(*v); }",
+        "int missing(int);\nkernel void k(global int *v) {\n *v = missing(1);\n}",
+        "extern constant int limit;\nkernel void k(global int *v) { *v = limit; }",
+        "kernel void k(global int *v) { local int tile[20000]; tile[*v] = 1; *v = tile[3]; }",
+        "kernel void k(global int *v) { int own[200000]; own[*v] = 1; *v = own[3]; }",
+        "kernel void k(constant char *format) {\n printf(format, 1);\n}",
+        "kernel void k() {\n __asm__(\"nop\");\n}",
+        &format!(
+            "int f0(int x) {{ return x; }} {doubling}\nkernel void k(global int *v) {{ *v = f39(*v); }}"
+        ),
+    ];
+    let mut messages = String::new();
+    for source in sources {
+        writeln!(
+            messages,
+            "{}",
+            build(&object(source, "-cl-opt-disable")).unwrap_err()
+        )
+        .unwrap();
+    }
+    let kernel = object("kernel void k() {}", "");
+    writeln!(
+        messages,
+        "{}",
+        build(&Object::link([&kernel, &kernel], ObjectKind::Executable)).unwrap_err()
+    )
+    .unwrap();
+
+    let deep = format!("%v = alloca {}i8{}", "[1 x ".repeat(5000), "]".repeat(5000));
+    let statements = [
+        "%v = frobnicate i32 1",
+        "%v = add i32 %nowhere, 1",
+        "%v = add i32 1,",
+        "%v = fadd i32 1, 2",
+        "%v = alloca [2000000 x [2000000 x i8]]",
+        "%v = load [100000 x i32], ptr null",
+        "%v = add i2000 1, 2",
+        &deep,
+    ];
+    for statement in statements {
+        let text = format!("define spir_kernel void @k() {{\n  {statement}\n  ret void\n}}");
+        writeln!(
+            messages,
+            "{}",
+            build(&Object::from_llvm_ir(&text)).unwrap_err()
+        )
+        .unwrap();
+    }
+    writeln!(
+        messages,
+        "{}",
+        Object::from_spirv(&TOUR[..28 + 4]).unwrap_err()
+    )
+    .unwrap();
+    insta::assert_snapshot!(messages);
+}
+
+#[test]
+fn values_beyond_the_registers_are_spilled() {
+    let source = "kernel void k(global float *v) {
+        v += get_global_id(0);
+        float kept[60];
+        for (int i = 0; i < 60; i++) kept[i] = v[i * 64];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        for (int i = 0; i < 60; i++) v[i * 64] = kept[59 - i];
+    }";
+    let [roomy, tight] = [255, 40].map(|max_registers| {
+        let target = Target {
+            max_registers,
+            ..Target::default()
+        };
+        lower(&object(source, ""), &target)
+            .unwrap()
+            .kernels
+            .remove(0)
+    });
+    assert!((60..=72).contains(&roomy.hardware_registers) && roomy.private_bytes == 0);
+    let is_spill = |op: &Op| matches!(op, Op::Store(access) if access.space == Space::Private);
+    let spills = tight
+        .insts
+        .values()
+        .filter(|inst| is_spill(&inst.op))
+        .count();
+    assert!(
+        tight.hardware_registers <= 40 && (20..=40).contains(&spills),
+        "{spills}"
+    );
+}
+
+#[test]
+fn every_instruction_has_a_line_from_either_reader() {
+    let source = object(include_str!("kernels/tour.cl"), "-cl-std=CL2.0");
+    for object in [source, Object::from_spirv(TOUR).unwrap()] {
+        let module = build(&object).unwrap();
+        let together = &module.kernels[module.find_kernel("together").unwrap()];
+        assert_eq!(together.required_group_size, Some([64, 1, 1]));
+        let line = |inst: &warploom_isa::Inst| inst.location.map(|location| location.line);
+        assert!(together.insts.values().all(|inst| line(inst).is_some()));
+        let atomic = together
+            .insts
+            .values()
+            .find(|inst| matches!(inst.op, Op::Atomic(..)));
+        assert_eq!(atomic.and_then(line), Some(34));
+    }
+}
