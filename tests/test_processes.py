@@ -2,6 +2,7 @@
 
 import os
 import signal
+from functools import partial
 
 import pytest
 
@@ -64,6 +65,21 @@ def test_a_signal_ends_a_program_that_waits_for_a_launch(warploom, mode, sent, s
                 os.killpg(process.pid, signal.SIGKILL)
     assert (process.returncode == status and sent.name in stderr) or "interrupted" in stderr
     assert process.returncode != 0
+
+
+def test_a_launch_does_not_outlive_a_killed_supervisor(warploom):
+    script = warploom.script(f"{ENDLESS}endless(host.queue, (1,), None, host.buffer(ints(1))).wait()")
+    with warploom.start("run", "--", *script, env={"TMPDIR": str(warploom.folder)}) as process:
+        assert process.stdout.readline() == "running\n"
+        process.kill()
+        assert "interrupted" in process.communicate(timeout=60)[1]
+
+
+def test_a_run_under_nohup_survives_a_hang_up(warploom):
+    ignore = partial(signal.signal, signal.SIGHUP, signal.SIG_IGN)
+    program = "kill -HUP $PPID $$; sleep 0.2; echo survived"
+    with warploom.start("run", "--", "sh", "-c", program, preexec_fn=ignore) as process:
+        assert (process.communicate()[0], process.returncode) == ("survived\n", 0)
 
 
 def test_the_hosts_signal_and_floating_point_settings_do_no_harm(warploom, compiled, mode):

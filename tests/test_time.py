@@ -55,15 +55,15 @@ kernel void consume(read_only pipe int p, global int *sum) {
 produce, consume = program.all_kernels()
 def stream(depth):
     pipe, total, other = host.pipe(depth), host.buffer(ints(1)), host.new_queue()
-    events = produce(host.queue, (64,), (8,), pipe), consume(other, (64,), (8,), pipe, total)
+    events = produce(host.queue, (32,), (8,), pipe), consume(other, (32,), (8,), pipe, total)
     time = max(map(nanoseconds, events))
-    assert host.read(total) == [sum(range(64))]
+    assert host.read(total) == [sum(range(32))]
     return time
 """
 
 
 def test_a_pipes_depth_and_latency_show_in_the_time(warploom):
-    program = f"{STREAM}print([stream(2), stream(64)])"
+    program = f"{STREAM}print([stream(2), stream(32)])"
     shallow, deep = json.loads(warploom.python(program, "--set=pipes.latency=100").stdout)
     _, slow = json.loads(warploom.python(program, "--set=pipes.latency=5000").stdout)
     assert shallow > deep and slow > deep

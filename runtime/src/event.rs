@@ -1,91 +1,20 @@
 //! Events: the host's view of a command.
 
 use std::mem;
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::Duration;
 
 use crate::mailbox::{Mailbox, Message};
 use crate::sync::{lock, unpoisoned};
+use crate::{Failure, Stage, Status, Times};
 
 /// A command that has been enqueued, or a [`Gate`].
 #[derive(Clone)]
 pub struct Event(Arc<Shared>);
 
-/// How far a command has come.
-#[derive(Clone, Debug)]
-pub enum Status {
-    /// The device has not seen it yet.
-    Queued,
-    /// It waits for other commands.
-    Submitted,
-    /// It has started.
-    Running,
-    /// It has completed or failed.
-    Finished(Result<Times, Failure>),
-}
-
-/// A [`Status`] that can be awaited with [`Event::on`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
-pub enum Stage {
-    Submitted,
-    Running,
-    Finished,
-}
-
-/// When a command ran, in simulated nanoseconds since its device was made.
-///
-/// In functional mode, where nothing takes time, each command counts as one nanosecond.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Times {
-    /// When the device took it in.
-    pub submitted_ns: u64,
-    /// When it started.
-    pub start_ns: u64,
-    /// When it ended.
-    pub end_ns: u64,
-}
-
-/// Why a command did not complete. A bad access is not a failure: it is reported, and the kernel
-/// goes on.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Failure {
-    /// The launch could never have ended. The text says who waits for what.
-    #[error("{0}")]
-    Hung(String),
-    /// The launch ran for longer than [`Settings::max_cycles`](crate::Settings::max_cycles).
-    #[error("the launch was stopped at the limit of {0} cycles (--max-cycles)")]
-    CycleLimit(u64),
-    /// The user stopped the launch.
-    #[error("the launch was interrupted")]
-    Interrupted,
-    /// The gate was cancelled with this code.
-    #[error("the event was cancelled with code {0}")]
-    Cancelled(i32),
-    /// A command that it needed failed.
-    #[error("an event that the command waits for has failed")]
-    Dependence,
-    /// The device was made by the parent of this process.
-    #[error("the device was in use before a fork")]
-    Forked,
-    /// The command's kernel was made for a device that it fits, and enqueued on one that it does not.
-    #[error("the kernel belongs to another device")]
-    OtherDevice,
-    /// The simulator broke down.
-    #[error("the simulator has failed; this is a bug in Warploom")]
-    Internal,
-}
-
-impl Failure {
-    /// Whether the command went wrong on the device, as opposed to never starting.
-    pub fn is_fault(&self) -> bool {
-        matches!(
-            self,
-            Self::Hung(_) | Self::CycleLimit(_) | Self::Interrupted | Self::Internal
-        )
-    }
-}
+/// Many programs count on a command's callbacks having run when a wait for it returns. Others hold a
+/// lock that a callback needs as they wait. So a wait gives callbacks this long, and no longer.
+const CALLBACK_GRACE: Duration = Duration::from_millis(200);
 
 type Callback = Box<dyn FnOnce(Option<Failure>) + Send>;
 
@@ -93,7 +22,7 @@ struct Shared {
     id: u64,
     mailbox: Arc<Mailbox>,
     state: Mutex<State>,
-    finished: Condvar,
+    changed: Condvar,
 }
 
 struct State {
@@ -102,25 +31,8 @@ struct State {
     rank: u64,
     /// Waking is a system call, which most events can do without.
     is_awaited: bool,
+    is_calling_back: bool,
     callbacks: Vec<(Stage, Callback)>,
-}
-
-impl Status {
-    fn stage(&self) -> Option<Stage> {
-        match self {
-            Self::Queued => None,
-            Self::Submitted => Some(Stage::Submitted),
-            Self::Running => Some(Stage::Running),
-            Self::Finished(_) => Some(Stage::Finished),
-        }
-    }
-
-    fn failure(&self) -> Option<Failure> {
-        match self {
-            Self::Finished(Err(failure)) => Some(failure.clone()),
-            _ => None,
-        }
-    }
 }
 
 impl Event {
@@ -132,35 +44,37 @@ impl Event {
                 status,
                 rank: 0,
                 is_awaited: false,
+                is_calling_back: false,
                 callbacks: Vec::new(),
             }),
-            finished: Condvar::new(),
+            changed: Condvar::new(),
         }))
     }
 
     /// Flushes the device, and blocks until the command has finished.
     pub fn wait(&self) -> Result<Times, Failure> {
         let Shared {
-            mailbox,
-            state,
-            finished,
-            ..
+            mailbox, changed, ..
         } = &*self.0;
         if mailbox.is_inherited() {
             return Err(Failure::Forked);
         }
         let _waiting = mailbox.begin_wait();
-        let mut state = lock(state);
-        loop {
-            if let Status::Finished(result) = &state.status {
-                let (result, rank) = (result.clone(), state.rank);
-                drop(state);
-                mailbox.free_retired(rank);
-                return result;
+        let mut state = lock(&self.0.state);
+        state.is_awaited = true;
+        let result = loop {
+            match &state.status {
+                Status::Finished(result) => break result.clone(),
+                _ if mailbox.is_engine_thread() => return Err(Failure::WaitInCallback),
+                _ => state = unpoisoned(changed.wait(state)),
             }
-            state.is_awaited = true;
-            state = unpoisoned(finished.wait(state));
-        }
+        };
+        let is_early = |state: &mut State| state.is_calling_back && !mailbox.is_engine_thread();
+        let rank = unpoisoned(changed.wait_timeout_while(state, CALLBACK_GRACE, is_early))
+            .0
+            .rank;
+        mailbox.free_retired(rank);
+        result
     }
 
     /// Flushes the device, and says how far the command has come.
@@ -220,16 +134,28 @@ impl Event {
         (due, state.callbacks) = mem::take(&mut state.callbacks)
             .into_iter()
             .partition(is_due);
-        let is_awaited = state.is_awaited;
-        drop(state);
-        if is_awaited && reached == Some(Stage::Finished) {
-            self.0.finished.notify_all();
-        }
         due.sort_by_key(|(stage, _)| *stage);
+        let is_last = reached == Some(Stage::Finished);
+        let is_calling_back = is_last && !due.is_empty();
+        if is_last {
+            self.wake_waiters(state, is_calling_back);
+        }
         Some(move || {
-            due.into_iter()
-                .for_each(|(_, callback)| callback(failure.clone()))
+            for (_, callback) in due {
+                callback(failure.clone());
+            }
+            if is_calling_back {
+                self.wake_waiters(lock(&self.0.state), false);
+            }
         })
+    }
+
+    fn wake_waiters(&self, mut state: MutexGuard<'_, State>, is_calling_back: bool) {
+        state.is_calling_back = is_calling_back;
+        if state.is_awaited {
+            drop(state);
+            self.0.changed.notify_all();
+        }
     }
 
     pub(crate) fn advance(&self, status: Status, rank: u64) {

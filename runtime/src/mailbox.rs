@@ -6,7 +6,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 use std::{mem, process};
 
@@ -44,6 +45,7 @@ pub struct Mailbox {
     retired: Mutex<VecDeque<(u64, Box<dyn Send>)>>,
     now_ns: AtomicU64,
     process: u32,
+    engine_thread: OnceLock<ThreadId>,
 }
 
 #[derive(Default)]
@@ -79,11 +81,20 @@ impl Mailbox {
             retired: Mutex::default(),
             now_ns: AtomicU64::new(0),
             process: process::id(),
+            engine_thread: OnceLock::new(),
         })
     }
 
     pub fn is_inherited(&self) -> bool {
         self.process != process::id()
+    }
+
+    pub fn claim_for_this_thread(&self) {
+        self.engine_thread.get_or_init(|| thread::current().id());
+    }
+
+    pub fn is_engine_thread(&self) -> bool {
+        self.engine_thread.get() == Some(&thread::current().id())
     }
 
     pub fn enqueue(self: &Arc<Self>, command: Command) -> Event {

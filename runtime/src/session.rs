@@ -2,7 +2,7 @@
 //!
 //! Files outlast a child that crashes or leaves through `_exit`, and need no signal handler in it.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -12,11 +12,14 @@ use crate::{Description, Error, Settings, outputs};
 
 const FAULTED: &str = "faulted";
 const LOST_OUTPUT: &str = "lost-output";
+const SUPERVISOR: &str = "supervisor";
 const INTERRUPTED: &str = "interrupted";
 
 /// One run of a program, with every device in every process that it starts.
 pub struct Session {
     folder: TempDir,
+    /// Locked for as long as this process lives, and dropped after the folder is gone.
+    _sign_of_life: File,
     settings: Settings,
     description: Description,
 }
@@ -29,7 +32,10 @@ impl Session {
         let (mut settings, description) = (settings.clone(), settings.description()?);
         outputs::create(&mut settings, &description)?;
         settings.session = Some(folder.path().into());
+        let sign_of_life = File::create(folder.path().join(SUPERVISOR))
+            .and_then(|file| file.lock().map(|()| file));
         Ok(Self {
+            _sign_of_life: sign_of_life.map_err(Error::system("lock a temporary file"))?,
             folder,
             settings,
             description,
@@ -91,7 +97,10 @@ impl Membership {
         }
     }
 
-    pub fn last_interrupt(&self) -> Option<SystemTime> {
-        fs::metadata(self.file(INTERRUPTED)?).ok()?.modified().ok()
+    /// Whether the supervisor has asked to stop since a given time, or has been killed.
+    pub fn is_interrupted(&self, since: SystemTime) -> bool {
+        let open = |name| File::open(self.file(name)?).ok();
+        let asked = open(INTERRUPTED).and_then(|file| file.metadata().ok()?.modified().ok());
+        asked >= Some(since) || open(SUPERVISOR).is_some_and(|file| file.try_lock_shared().is_ok())
     }
 }

@@ -4,7 +4,8 @@
 use std::sync::mpsc;
 
 use warploom_runtime::{
-    Argument, Buffer, Command, Device, Error, Failure, Kernel, Mode, NdRange, Settings, Status,
+    Argument, Buffer, Command, Device, Error, Failure, Kernel, Mode, NdRange, Settings, Stage,
+    Status,
 };
 
 const APPEND: &str = "kernel void append(global uchar *v, uchar digit) { *v = 10 * *v + digit; }";
@@ -96,4 +97,17 @@ fn a_panic_on_the_devices_thread_fails_its_commands_and_not_the_device() {
     );
     assert!(device.enqueue(append(&kernel, &digits, 2)).wait().is_ok());
     assert_eq!(digits.to_vec(), [12]);
+}
+
+#[test]
+fn a_callback_that_waits_for_a_command_is_refused_before_the_hosts_wait_returns() {
+    let device = device(Mode::Functional);
+    let first = device.enqueue(Command::marker());
+    let second = device.enqueue(Command::marker().behind([&first]));
+    let (sender, outcomes) = mpsc::channel();
+    first.on(Stage::Finished, move |_| {
+        sender.send(second.wait()).unwrap()
+    });
+    first.wait().unwrap();
+    assert_eq!(outcomes.try_recv(), Ok(Err(Failure::WaitInCallback)));
 }

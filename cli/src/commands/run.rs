@@ -1,6 +1,7 @@
 //! `warploom run`.
 
 use std::ffi::OsString;
+use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitCode, ExitStatus};
@@ -32,8 +33,7 @@ impl Run {
     pub fn execute(self) -> Result<ExitCode> {
         // Refused here, a mistake cannot be hidden behind the program's "no device found".
         let session = Session::begin(&self.settings)?;
-        let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM])
-            .context("cannot handle signals")?;
+        let mut signals = Signals::new(watched_signals()).context("cannot handle signals")?;
         let child = match self.program(session.settings())?.spawn() {
             Ok(child) => child,
             Err(error) => {
@@ -69,6 +69,19 @@ impl Run {
         super::pass_settings(&mut command, settings);
         Ok(command)
     }
+}
+
+/// A signal that was ignored, as under `nohup`, stays so for the program.
+fn watched_signals() -> impl Iterator<Item = i32> {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = mask
+        .and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+        .unwrap_or(0);
+    let ending = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter();
+    ending
+        .filter(move |signal| ignored >> (signal - 1) & 1 == 0)
+        .chain([SIGCHLD])
 }
 
 /// Waits for the program, and outlives any signal that ends it, so that its results get written.

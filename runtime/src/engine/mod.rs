@@ -40,6 +40,7 @@ pub fn spawn(
     let run = move || {
         // A host program may flush denormals to zero. The threads that start from here inherit this.
         warploom_jit::reset_float_state();
+        mailbox.claim_for_this_thread();
         Engine::new(settings, description, mailbox, outputs).run();
     };
     let thread = thread::Builder::new().name("warploom".into()).spawn(run);

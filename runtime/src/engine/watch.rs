@@ -125,7 +125,7 @@ impl Engine {
             return;
         }
         self.watch.next_glance = Instant::now() + GLANCE;
-        if !self.watch.interrupted && self.session.last_interrupt() >= Some(self.watch.busy_since) {
+        if !self.watch.interrupted && self.session.is_interrupted(self.watch.busy_since) {
             self.watch.interrupted = true;
             for id in self.launches.keys().copied().collect::<Vec<_>>() {
                 self.cancel(id, Failure::Interrupted);
