@@ -120,7 +120,6 @@ impl Builder {
     }
 
     /// Steps over whole objects of type `ty` by the first index, and into members by the others.
-
     pub fn member_address(
         &mut self,
         mut pointer: Value,

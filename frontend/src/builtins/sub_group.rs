@@ -8,8 +8,8 @@ use warploom_isa::{self as isa, AluOp, Condition, Id, Scan, Scope, Type, Width};
 use super::relational::is_true;
 use super::work_item::{id, sub_group_size};
 use super::{Call, Expansion, atomics, done, look_up};
-use crate::build::{Builder, Integer, Outcome, Scalar, Typed, mistyped};
-use crate::ir::{Emit, Piece, Value, gather_bits, unsigned};
+use crate::build::{Builder, Integer, Outcome, Scalar, Typed};
+use crate::ir::{Emit, Piece, Value, gather_bits, low_mask, unsigned};
 
 /// How the lane that a shuffle reads follows from the own lane and the argument.
 const SHUFFLES: &[(&str, Option<AluOp>)] = &[
@@ -43,7 +43,6 @@ const MASKS: &[(&str, Lanes)] = &[
         let up_to = up_to(b, own, all);
         b.binary(Xor, up_to, all)
     }),
-    ("all", |_, _, all| all),
 ];
 
 /// What combines the values of work-items, and which of them.
@@ -256,17 +255,17 @@ fn as_ballot(b: &mut Builder, call: &Call, value: Value) -> Expansion {
 fn read_ballot(b: &mut Builder, call: &Call, name: &str) -> Expansion {
     let ballot = call.arg(0)?;
     let ballot = b.alu(AluOp::Pack, Type::U64, (ballot.at(0)?, ballot.at(1)?));
+    let ballot = b.binary(And, ballot, low_mask(b.environment.target.warp_size));
     let among = |b: &mut Builder, relation| {
-        let lanes = lanes(b, relation).map_or_else(mistyped, Ok)?;
-        Outcome::Ok(b.binary(And, ballot, lanes))
+        lanes(b, relation).map_or(ballot, |lanes| b.binary(And, ballot, lanes))
     };
     let (op, set) = match name {
-        "ballot_bit_count" => (PopCount, among(b, "all")?),
-        "ballot_inclusive_scan" => (PopCount, among(b, "le")?),
-        "ballot_exclusive_scan" => (PopCount, among(b, "lt")?),
-        "inverse_ballot" => (PopCount, among(b, "eq")?),
-        "ballot_find_lsb" => (AluOp::TrailingZeros, among(b, "all")?),
-        "ballot_find_msb" => (LeadingZeros, among(b, "all")?),
+        "ballot_bit_count" => (PopCount, ballot),
+        "ballot_inclusive_scan" => (PopCount, among(b, "le")),
+        "ballot_exclusive_scan" => (PopCount, among(b, "lt")),
+        "inverse_ballot" => (PopCount, among(b, "eq")),
+        "ballot_find_lsb" => (AluOp::TrailingZeros, ballot),
+        "ballot_find_msb" => (LeadingZeros, ballot),
         "ballot_bit_extract" => {
             let lane = call.word(b, 1)?;
             let bit = b.alu(Shl, Type::U64, (1, lane));

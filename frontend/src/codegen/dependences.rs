@@ -51,7 +51,7 @@ enum Ordering {
 
 fn ordering(inst: &Inst) -> Ordering {
     match inst.op {
-        Op::Atomic(..) if inst.dsts.is_empty() => Ordering::Writes,
+        Op::Atomic(..) => Ordering::Writes,
         Op::Barrier | Op::Fence(_) | Op::Image(ImageOp::Write(_)) => Ordering::Total,
         op if op.is_effect() => Ordering::Total,
         Op::Load(access) if access.space == Space::Constant => Ordering::Free,

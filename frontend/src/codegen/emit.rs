@@ -108,7 +108,9 @@ impl Emitter<'_> {
         let node = &self.function[value];
         let Op::Isa(op) = node.op else { return };
         let srcs = node.args.iter().map(|&arg| self.operand(arg)).collect();
-        let guard = node.guard.map(|guard| self.guard(guard));
+        let guard = node
+            .guard
+            .map(|guard| self.guard(guard, node.guard_is_negated));
         let is_optional = matches!(op, isa::Op::Atomic(..) | isa::Op::Printf(_));
         if !is_optional || self.uses[value] > 0 {
             let class = self.uniformity.class(value);
@@ -127,7 +129,7 @@ impl Emitter<'_> {
         });
     }
 
-    fn guard(&mut self, predicate: Value) -> Guard {
+    fn guard(&mut self, predicate: Value, negated: bool) -> Guard {
         let reg = match self.operand(predicate) {
             Operand::Reg(reg) => reg,
             constant => {
@@ -136,10 +138,7 @@ impl Emitter<'_> {
                 reg
             }
         };
-        Guard {
-            reg,
-            negated: false,
-        }
+        Guard { reg, negated }
     }
 
     fn copy(&mut self, to: Reg, from: Operand) {

@@ -35,6 +35,8 @@ struct Scheduler {
     defined: Vec<i32>,
     /// The registers in use after each instruction, were the rest left in order.
     profile: Vec<i32>,
+    /// The registers in use after those placed so far.
+    in_use: i32,
     dying: Vec<Reads>,
     /// For each instruction, its entries in `dying`.
     consumed: Vec<Vec<usize>>,
@@ -85,6 +87,12 @@ impl Scheduler {
                 .into_iter()
                 .map(|n| n as i32)
                 .collect(),
+            in_use: pressure
+                .liveness
+                .live_in(block)
+                .iter()
+                .map(|&reg| pressure.weights[reg] as i32)
+                .sum(),
             dying,
             consumed,
             ready_at: vec![0; insts.len()],
@@ -114,7 +122,7 @@ impl Scheduler {
 
     /// Of the instructions that may go next, the one that can issue first and then is most urgent.
     fn pick(&self, window: &VecDeque<usize>, budget: i32, now: u32) -> Option<usize> {
-        let mut passed_peak = i32::MIN;
+        let mut passed_peak = self.in_use;
         let allowed = window.iter().enumerate().filter(|&(_, &at)| {
             let fits = || {
                 let reads = self.consumed[at].iter().map(|&index| &self.dying[index]);
@@ -137,12 +145,16 @@ impl Scheduler {
     /// `passed` are the instructions that `chosen` goes ahead of.
     fn place(&mut self, chosen: usize, passed: impl Iterator<Item = usize> + Clone, now: u32) {
         self.is_placed[chosen] = true;
+        self.in_use += self.defined[chosen];
         passed
             .clone()
             .for_each(|at| self.profile[at] += self.defined[chosen]);
         for &index in &self.consumed[chosen] {
             let reads = &mut self.dying[index];
             reads.left -= 1;
+            if reads.left == 0 {
+                self.in_use -= reads.weight;
+            }
             if reads.positions.last() == Some(&chosen) {
                 while reads.positions.pop_if(|at| self.is_placed[*at]).is_some() {}
                 let last = reads.positions.last().copied().unwrap_or(0);

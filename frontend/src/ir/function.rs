@@ -2,12 +2,12 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use warploom_isa::{self as isa, AluOp, Location, Type, Width};
+use warploom_isa::{Location, Width};
 
-use super::{Cfg, Node, Object, Op, PrivateId, Storage, Value};
+use super::{Node, Op, PrivateId, Storage, Value};
 
 super::indices! {
     /// A basic block.
@@ -145,127 +145,6 @@ impl Function {
 
     pub fn constant(&mut self, width: Width, bits: u64) -> Value {
         self.leaf(Op::Const(bits & width.mask()), width)
-    }
-
-    pub fn as_constant(&self, value: Value) -> Option<u64> {
-        match self[value].op {
-            Op::Const(bits) => Some(bits),
-            _ => None,
-        }
-    }
-
-    /// A constant, extended with its sign.
-    pub fn as_signed(&self, value: Value) -> Option<i64> {
-        self.as_constant(value).map(|bits| match self[value].width {
-            Width::B32 => i64::from(bits as i32),
-            _ => bits as i64,
-        })
-    }
-
-    /// The operation and operands of arithmetic. The last operand fills the unused places.
-    pub fn as_alu(&self, value: Value) -> Option<(AluOp, Type, [Value; 3])> {
-        let Op::Isa(isa::Op::Alu(op, ty)) = self[value].op else {
-            return None;
-        };
-        let args = &self[value].args;
-        let last = args.last()?;
-        Some((op, ty, [0, 1, 2].map(|n| *args.get(n).unwrap_or(last))))
-    }
-
-    /// The first two operands, if `value` is this operation on integers or predicates.
-    pub fn as_integer_op(&self, value: Value, wanted: AluOp) -> Option<(Value, Value)> {
-        let (op, ty, [a, b, _]) = self.as_alu(value)?;
-        (op == wanted && !ty.is_float()).then_some((a, b))
-    }
-
-    /// The same, where the second operand is a constant.
-    pub fn as_immediate_op(&self, value: Value, wanted: AluOp) -> Option<(Value, u64)> {
-        let (a, b) = self.as_integer_op(value, wanted)?;
-        Some((a, self.as_constant(b)?))
-    }
-
-    /// The 32-bit value that `value` extends to 64 bits, and whether with its sign.
-    pub fn as_extension(&self, value: Value) -> Option<(Value, bool)> {
-        let Op::Isa(isa::Op::Convert(isa::Conversion { from, to, .. })) = self[value].op else {
-            return None;
-        };
-        let extends = matches!(from, Type::S32 | Type::U32) && matches!(to, Type::S64 | Type::U64);
-        extends.then(|| (self[value].args[0], from.is_signed()))
-    }
-
-    /// The 64-bit value whose low half `value` is.
-    pub fn as_low_half(&self, value: Value) -> Option<Value> {
-        let Op::Isa(isa::Op::Convert(isa::Conversion { from, to, .. })) = self[value].op else {
-            return None;
-        };
-        (from == Type::U64 && to == Type::U32).then(|| self[value].args[0])
-    }
-
-    /// The object and the offset into it of a pointer that is constant.
-    pub fn as_place(&self, pointer: Value) -> Option<(Object, u64)> {
-        let (base, offset) = match (self[pointer].op, &self[pointer].args[..]) {
-            (Op::Offset, &[base, bytes]) => (base, self.as_constant(bytes)?),
-            _ => (pointer, 0),
-        };
-        match self[base].op {
-            Op::Address(object) => Some((object, offset)),
-            _ => None,
-        }
-    }
-
-    /// The nodes in the bodies of all reachable blocks, each after those that it uses.
-    pub fn body<'a>(&'a self, cfg: &'a Cfg) -> impl Iterator<Item = Value> + 'a {
-        let blocks = cfg.order.iter();
-        blocks.flat_map(|&block| self[block].body.iter().copied())
-    }
-
-    /// Every value that a block reads, once for each use.
-    pub fn uses_in(&self, block: Block) -> impl Iterator<Item = Value> + '_ {
-        let body = self[block].body.iter();
-        let uses = body.flat_map(|&value| self[value].uses());
-        uses.chain(self[block].end.uses())
-    }
-
-    pub fn use_counts(&self, cfg: &Cfg) -> SecondaryMap<Value, u32> {
-        let mut counts = SecondaryMap::with_capacity(self.nodes.len());
-        for value in cfg.order.iter().flat_map(|&block| self.uses_in(block)) {
-            counts[value] += 1;
-        }
-        counts
-    }
-
-    /// The block that defines each value. Leaves count as the entry's.
-    pub fn homes(&self, cfg: &Cfg) -> SecondaryMap<Value, Block> {
-        let mut homes = SecondaryMap::with_capacity(self.nodes.len());
-        for &block in &cfg.order {
-            self[block].values().for_each(|value| homes[value] = block);
-        }
-        homes
-    }
-
-    /// For each block parameter, the values that the edges give it.
-    pub fn incoming(&self, cfg: &Cfg) -> SecondaryMap<Value, Vec<Value>> {
-        let mut incoming = SecondaryMap::<Value, Vec<Value>>::new();
-        for edge in cfg.order.iter().flat_map(|&block| &self[block].end.edges) {
-            for (&param, &arg) in self[edge.to].params.iter().zip(&edge.args) {
-                incoming[param].push(arg);
-            }
-        }
-        incoming
-    }
-
-    /// For each value, the nodes and block parameters that it feeds.
-    pub fn users(&self, cfg: &Cfg) -> SecondaryMap<Value, SmallVec<[Value; 4]>> {
-        let mut users = SecondaryMap::<Value, SmallVec<_>>::with_capacity(self.nodes.len());
-        for value in self.body(cfg) {
-            self[value].uses().for_each(|arg| users[arg].push(value));
-        }
-        for edge in cfg.order.iter().flat_map(|&block| &self[block].end.edges) {
-            for (&param, &arg) in self[edge.to].params.iter().zip(&edge.args) {
-                users[arg].push(param);
-            }
-        }
-        users
     }
 }
 

@@ -11,7 +11,9 @@ mod emit;
 mod function;
 mod loops;
 mod node;
+mod patterns;
 mod program;
+mod uses;
 mod verify;
 
 pub use bits::{Piece, gather_bits, low_mask};
@@ -22,6 +24,7 @@ pub use emit::{Emit, unsigned};
 pub use function::{Block, Edge, End, Function, Slot, Unroll};
 pub use loops::{Loop, Loops};
 pub use node::{Flags, Node, Object, Op, Value};
+pub use patterns::Scaled;
 pub use program::{FuncId, KernelEntry, LocalId, PrivateId, Program, Storage};
 
 macro_rules! indices {

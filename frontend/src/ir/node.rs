@@ -100,6 +100,8 @@ pub struct Node {
     pub align: u8,
     /// The predicate under which it runs, once branches have been predicated.
     pub guard: Option<Value>,
+    /// Whether it runs where the guard does not hold.
+    pub guard_is_negated: bool,
     pub location: Option<Location>,
 }
 
@@ -112,6 +114,7 @@ impl Node {
             flags: Flags::default(),
             align: 1,
             guard: None,
+            guard_is_negated: false,
             location: None,
         }
     }

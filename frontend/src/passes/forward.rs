@@ -21,8 +21,7 @@ pub fn forward_loads(function: &mut Function, kernel: &Kernel) {
     let mut block = Block::default();
     function.edit(&Cfg::new(function), |cursor, value| {
         let node = &cursor.function[value];
-        let is_plain = node.access().is_some_and(|access| !access.volatile)
-            && !matches!(node.op, Op::Isa(isa::Op::Atomic(..)));
+        let is_plain = node.access().is_some_and(|access| !access.volatile);
         if std::mem::replace(&mut block, cursor.block) != cursor.block
             || node.has_effect() && !is_plain
         {
@@ -32,6 +31,7 @@ pub fn forward_loads(function: &mut Function, kernel: &Kernel) {
             return Edit::Keep;
         };
         let (operands, stored) = ([node.args[0], node.args[1]], node.args.get(2).copied());
+        let is_atomic = matches!(node.op, Op::Isa(isa::Op::Atomic(..)));
         let place = |a: &Access| (a.space, a.offset, a.scale, a.signed_index, a.bytes());
         let mut same = known
             .iter()
@@ -43,7 +43,7 @@ pub fn forward_loads(function: &mut Function, kernel: &Kernel) {
                 .retain(|old| !may_overlap(kernel, &old.access, &access, old.operands == operands)),
         }
         // A narrow store ignores bits that a load would give as zeros.
-        if stored.is_none() || access.bytes() >= 4 {
+        if stored.is_none() || access.bytes() >= 4 && !is_atomic {
             known.drain(..known.len().saturating_sub(REMEMBERED));
             known.push(Known {
                 access,

@@ -1,5 +1,5 @@
 //! Selects the machine's compound instructions: multiply-add, shift-add, three-way addition and
-//! logic, widening multiplication and sign-extending loads.
+//! logic, widening multiplication, sign-extending loads and negated guards.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -22,6 +22,13 @@ pub fn fuse(function: &mut Function) {
         homes: function.homes(&cfg),
     };
     function.edit(&cfg, |cursor, value| {
+        let guard = cursor.function[value].guard;
+        if let Some((inverse, _)) =
+            guard.and_then(|guard| cursor.function.as_integer_op(guard, Not))
+        {
+            let node = &mut cursor.function[value];
+            (node.guard, node.guard_is_negated) = (Some(inverse), true);
+        }
         let fused = fuser.fuse(cursor, value);
         if let Some(new) = fused {
             (fuser.uses[new], fuser.homes[new]) = (fuser.uses[value], cursor.block);

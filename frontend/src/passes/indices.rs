@@ -3,42 +3,7 @@
 
 use warploom_isa::{AluOp, Type, Width};
 
-use crate::ir::{Cfg, Cursor, Edit, Emit, Function, Value};
-
-/// A 32-bit value that is extended and multiplied.
-#[derive(Clone, Copy)]
-pub struct Scaled {
-    pub index: Value,
-    pub signed: bool,
-    pub scale: u32,
-}
-
-impl Function {
-    /// The other operand and the factor of a multiplication or shift by a constant.
-    pub fn as_multiple(&self, value: Value) -> Option<(Value, u64)> {
-        let shifted = self.as_immediate_op(value, AluOp::Shl);
-        let shifted = shifted.map(|(inner, count)| (inner, 1 << (count % 64)));
-        shifted.or(self.as_immediate_op(value, AluOp::Mul))
-    }
-
-    pub fn as_scaled(&self, mut value: Value) -> Option<Scaled> {
-        let mut scale = 1u64;
-        while let Some((inner, factor)) = self.as_multiple(value) {
-            (value, scale) = (
-                inner,
-                scale
-                    .checked_mul(factor)
-                    .filter(|&s| s > scale && s < 1 << 31)?,
-            );
-        }
-        let (index, signed) = self.as_extension(value)?;
-        Some(Scaled {
-            index,
-            signed,
-            scale: scale as u32,
-        })
-    }
-}
+use crate::ir::{Cfg, Cursor, Edit, Emit, Function, Scaled, Value};
 
 pub fn fold_indices(function: &mut Function) {
     function.edit(&Cfg::new(function), |cursor, value| {

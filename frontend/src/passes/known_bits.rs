@@ -1,12 +1,14 @@
 //! Which bits of an integer can be set. That bounds its size and gives its alignment.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use warploom_isa::{self as isa, AluOp, Id, Input, Target, Type};
 
 use crate::ir::{Cfg, Function, Node, Op, Value, low_mask};
 
 pub struct KnownBits {
     ones: SecondaryMap<Value, u64>,
+    /// Nothing is known of the values from this index on.
+    limit: usize,
     target: Target,
 }
 
@@ -14,36 +16,33 @@ impl KnownBits {
     /// Knows nothing yet.
     pub fn new(target: Target) -> Self {
         let ones = SecondaryMap::with_default(u64::MAX);
-        Self { ones, target }
+        Self {
+            ones,
+            limit: usize::MAX,
+            target,
+        }
     }
 
     /// Analyses a whole function, and finds the alignment of loop counters too.
     pub fn of(function: &Function, cfg: &Cfg, target: Target) -> Self {
         let mut known = Self::new(target);
-        let (incoming, users) = (function.incoming(cfg), function.users(cfg));
-        let values = cfg.order.iter().flat_map(|&block| function[block].values());
-        let mut pending: Vec<_> = values.collect();
-        pending.reverse();
-        pending.iter().for_each(|&value| known.ones[value] = 0);
-        let mut seen = SecondaryMap::<Value, bool>::new();
-        while let Some(value) = pending.pop() {
-            let (old, is_again) = (known.ones[value], std::mem::replace(&mut seen[value], true));
-            let mut new = old
-                | match function[value].op {
-                    Op::Param => incoming[value]
-                        .iter()
-                        .fold(0, |all, &v| all | known.ones(function, v)),
-                    _ => known.compute(function, &function[value]),
-                };
-            if new != old {
-                // What grows around a loop is taken to have no bound.
-                if is_again && function[value].op == Op::Param {
-                    new |= new.wrapping_neg();
-                }
-                known.ones[value] = new;
-                pending.extend(users[value].iter().filter(|&&user| seen[user]));
+        known.ones = SecondaryMap::new();
+        function.propagate(cfg, |value, incoming| {
+            let (node, old) = (&function[value], known.ones[value]);
+            let mut new = match node.op {
+                Op::Param => incoming
+                    .iter()
+                    .fold(old, |all, &arg| all | known.ones(function, arg)),
+                _ => old | known.compute(function, node),
+            };
+            // What grows around a loop is taken to have no bound.
+            if node.op == Op::Param && old != 0 && new != old {
+                new |= new.wrapping_neg();
             }
-        }
+            known.ones[value] = new;
+            new != old
+        });
+        known.limit = function.nodes.len();
         known
     }
 
@@ -59,6 +58,7 @@ impl KnownBits {
             Op::Input(Input::GroupSize(_) | Input::LocalSize(_)) => {
                 up_to(self.target.max_group_size.into())
             }
+            _ if node.is_leaf() || value.index() >= self.limit => u64::MAX,
             _ => self.ones[value],
         };
         ones & node.width.mask()

@@ -19,7 +19,9 @@ mod peel;
 mod predicate;
 mod promote;
 mod rotate;
+mod rows;
 mod simplify;
+mod sink;
 mod spaces;
 mod split;
 mod unroll;
@@ -69,6 +71,7 @@ pub fn optimise(
         unroll_partly(f, context);
     }
     indices::fold_indices(f);
+    rows::share_rows(f, context);
     tidy(f, context);
     narrow::narrow(f);
     hoist::hoist_invariants(f);
@@ -81,6 +84,7 @@ pub fn optimise(
     merge::merge_accesses(f, kernel);
     fuse::fuse(f);
     dead::remove_dead(f);
+    sink::sink_updates(f);
     Ok(function)
 }
 

@@ -40,6 +40,11 @@ pub fn fold_offsets(function: &mut Function, context: &Context) {
     });
 }
 
+/// A 32-bit expression as the wrapping sum of a rest and a constant.
+pub fn without_constant(cursor: &mut Cursor, known: &KnownBits, value: Value) -> (Value, u64) {
+    Folder { cursor, known }.separate(value, Reading::Low, DEPTH)
+}
+
 struct Folder<'a, 'f> {
     cursor: &'a mut Cursor<'f>,
     known: &'a KnownBits,

@@ -76,18 +76,14 @@ pub fn infer_spaces(function: &mut Function, kernel: &Kernel, origins: &Origins)
 
 impl Tracer<'_> {
     fn trace(&mut self, function: &Function, cfg: &Cfg) {
-        let (incoming, users) = (function.incoming(cfg), function.users(cfg));
-        let values = cfg.order.iter().flat_map(|&block| function[block].values());
-        let mut pending: Vec<_> = values.collect();
-        pending.reverse();
-        while let Some(value) = pending.pop() {
+        function.propagate(cfg, |value, incoming| {
             let node = &function[value];
             let joined = |args: &[Value]| {
                 let each = args.iter().map(|&arg| self.of(function, arg));
                 each.fold(self.found[value], Provenance::join)
             };
             let new = match node.op {
-                Op::Param => joined(&incoming[value]),
+                Op::Param => joined(incoming),
                 Op::Offset => joined(&node.args[..1]),
                 Op::Isa(isa::Op::Alu(AluOp::Select, _)) => joined(&node.args[1..]),
                 Op::InSpace(space) => match self.of(function, node.args[0]) {
@@ -96,10 +92,8 @@ impl Tracer<'_> {
                 },
                 _ => Provenance::Anywhere,
             };
-            if std::mem::replace(&mut self.found[value], new) != new {
-                pending.extend(&users[value]);
-            }
-        }
+            std::mem::replace(&mut self.found[value], new) != new
+        });
     }
 
     fn of(&self, function: &Function, value: Value) -> Provenance {

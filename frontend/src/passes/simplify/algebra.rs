@@ -7,7 +7,7 @@ use warploom_isa::AluOp::{
 use warploom_isa::{self as isa, AluOp, Type};
 
 use super::Simplifier;
-use super::choices::{inverse, mirror};
+use super::choices::mirror;
 use crate::ir::{Emit, Flags, Node, Op, Value, unsigned};
 
 impl Simplifier<'_> {
@@ -55,7 +55,7 @@ impl Simplifier<'_> {
         let b = *node.args.get(1).unwrap_or(&a);
         match op {
             Abs if !ty.is_signed() => Some(a),
-            Not => self.complement(a),
+            Not => Some(self.f.as_integer_op(a, Not)?.0),
             Mad => {
                 let product = self.binary(Mul, a, b);
                 Some(self.binary(Add, product, node.args[2]))
@@ -65,16 +65,6 @@ impl Simplifier<'_> {
             Sub | Xor if a == b => Some(self.constant(node.width, 0)),
             Sub if self.f.as_constant(a) == Some(0) => Some(self.alu(Neg, ty, b)),
             _ => self.with_constant(op, ty, a, self.f.as_constant(b)?, node.flags),
-        }
-    }
-
-    fn complement(&mut self, value: Value) -> Option<Value> {
-        match (self.f[value].op, &self.f[value].args[..]) {
-            (Op::Isa(isa::Op::Alu(Not, _)), &[original]) => Some(original),
-            (Op::Isa(isa::Op::Compare(condition, ty)), &[a, b]) => {
-                Some(self.compare(inverse(condition, ty), ty, a, b))
-            }
-            _ => None,
         }
     }
 
