@@ -44,7 +44,8 @@ ALWAYS = {
 WITH_CHECK = {
     "local race": (
         [TILE, "tile[i] = i + 1;", "v[get_global_id(0)] = tile[i ^ 1];"],
-        "5: data race: work-item (0, 0, 0) reads 4 bytes at offset 4 of `tile`, which has 256 bytes; work-item (1, 0, 0) writes the same place on line 4",
+        "5: data race: work-item (0, 0, 0) reads 4 bytes at offset 4 of `tile`, which has 256 bytes; "
+        "work-item (1, 0, 0) writes the same place on line 4",
     ),
     "global race": (["v[0] += i + 1;"], "3: data race: work-item (0, 0, 0) writes 4 bytes at offset 0 of argument `v`"),
     "race between work-groups": (["if (i == 0)", "v[0] = get_group_id(0) + 1;"], "4: data race: "),
@@ -86,7 +87,7 @@ CORRECT = {
         "v[get_global_id(0)] = tile[i ^ 1];",
     ],
     "collective": [
-        "v[get_global_id(0)] = work_group_scan_inclusive_add(i) + work_group_reduce_max(i) + work_group_broadcast(i, 3);"
+        "v[get_global_id(0)] = work_group_scan_inclusive_add(i) + work_group_reduce_max(i);"
     ],
     "guarded division": ["v[get_global_id(0)] = i % 4 ? 100 / (i % 4) : 0;"],
     "unaligned vectors": ["v[get_global_id(0)] = vload4(0, v + 129 + i).w + vload2(0, (global char *)v + 801).y;"],

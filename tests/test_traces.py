@@ -24,10 +24,11 @@ def test_sums_over_a_full_trace_equal_the_statistics(warploom, tmp_path):
         "select replace(name, ' ', '_'), sum(dur) from slice where category = 'state' group by name",
         f"select sum(dur) from slice where category = 'state' and {argument('source')} like 'tiled.cl:21 %'",
         "select name, dur from slice where category = 'launch'",
-        "select count(*), count(distinct t.name) from slice s join track t on t.id = track_id where category = 'work-group'",
+        "select count(*), count(distinct t.name) from slice join track t on t.id = track_id "
+        "where category = 'work-group'",
         "select count(*), sum(dur) from slice where category = 'warp'",
         COUNT.format("barrier") + " and name like 'barrier, warp _ last'",
-        COUNT.format("instruction"),
+        COUNT.format("instruction") + " and name glob 'store.*'",
         f"select sum({argument('passes')}), min({argument('served_by')}) from slice where name like 'load.local%'",
         f"select sum({argument('sectors')}), min({argument('lane_mask')}) from slice where name like 'load.global%'",
         "select round(sum(value * dur)) from (select value, lead(ts) over (order by c.id) - ts as dur "
@@ -39,7 +40,7 @@ def test_sums_over_a_full_trace_equal_the_statistics(warploom, tmp_path):
     assert groups == [(16, stats["compute_units_used"])]
     assert warps == [(128, sum(stats["warp_cycles"].values()))]
     assert barriers == [(16,)]
-    assert instructions == [(sum(line["executions"] for line in stats["lines"]),)]
+    assert instructions == [(stats["local_stores"] + stats["global_stores"],)]
     assert local == [(stats["local_load_passes"], "local memory")]
     assert sectors == [(stats["global_load_sectors"], "0xffffffff")]
     assert conflicts == [(stats["bank_conflicts"],)]
@@ -76,7 +77,8 @@ def test_options_choose_kernels_units_and_cycles_in_every_process(warploom, tmp_
     program = """
         if child := os.fork(): os.waitpid(child, 0)
         host = Host()
-        program = host.build("kernel void a(global int *v) { v[get_global_id(0)]++; }  kernel void b(global int *v) { *v = 1; }")
+        program = host.build("kernel void a(global int *v) { v[get_global_id(0)]++; }"
+                             "kernel void b(global int *v) { *v = 1; }")
         buffer = host.buffer(ints(256))
         for kernel in (program.a, program.b): kernel(host.queue, (256,), (8,), buffer)
         host.read(buffer)

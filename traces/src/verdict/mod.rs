@@ -112,7 +112,15 @@ fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str,
         return ("launch_cost", text);
     }
     let busy_text = format!("{resource}, busy {} of the time", percent(busy));
-    if busy < SATURATED {
+    let competing = [Reason::Issued, Reason::NotSelected, Reason::UnitBusy].map(|reason| result.warp_cycles[reason]);
+    let competing = ratio(competing.iter().sum(), result.warp_cycles.total());
+    if busy < SATURATED && competing >= SATURATED {
+        let text = format!(
+            "Limited by arithmetic where there is work: for {} of their cycles, warps issue or queue to. Over the whole chip, the busiest resource is {busy_text}.",
+            percent(competing)
+        );
+        return ("arithmetic", text);
+    } else if busy < SATURATED {
         let waits = result
             .warp_cycles
             .iter()
