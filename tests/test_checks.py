@@ -86,9 +86,7 @@ CORRECT = {
         "tile[i] = i; sub_group_barrier(CLK_LOCAL_MEM_FENCE);",
         "v[get_global_id(0)] = tile[i ^ 1];",
     ],
-    "collective": [
-        "v[get_global_id(0)] = work_group_scan_inclusive_add(i) + work_group_reduce_max(i);"
-    ],
+    "collective": ["v[get_global_id(0)] = work_group_scan_inclusive_add(i) + work_group_reduce_max(i);"],
     "guarded division": ["v[get_global_id(0)] = i % 4 ? 100 / (i % 4) : 0;"],
     "unaligned vectors": ["v[get_global_id(0)] = vload4(0, v + 129 + i).w + vload2(0, (global char *)v + 801).y;"],
 }

@@ -16,7 +16,11 @@ def commands(page):
     """The `warploom` commands of a page's shell blocks, but those that run suites or need a browser."""
     blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
     lines = "".join(blocks).replace("\\\n", " ").splitlines()
-    return [line for line in lines if line.startswith("warploom ") and not re.search(r"benches/|tests/| view |PROGRAM", line)]
+    return [
+        line
+        for line in lines
+        if line.startswith("warploom ") and not re.search(r"benches/|tests/| view |PROGRAM", line)
+    ]
 
 
 @pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)

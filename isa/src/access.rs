@@ -111,17 +111,21 @@ impl Access {
         self.element.bytes() * u32::from(self.count)
     }
 
-    /// The address for a lane's base and index.
+    /// The bytes that an index stands for.
     #[inline]
-    pub fn address(&self, base: u64, index: u32) -> u64 {
+    pub fn scaled(&self, index: u32) -> i64 {
         let index = if self.signed_index {
             i64::from(index as i32)
         } else {
             i64::from(index)
         };
-        let distance = index
-            .wrapping_mul(self.scale.into())
-            .wrapping_add(self.offset.into());
+        index.wrapping_mul(self.scale.into())
+    }
+
+    /// The address for a lane's base and index.
+    #[inline]
+    pub fn address(&self, base: u64, index: u32) -> u64 {
+        let distance = self.scaled(index).wrapping_add(self.offset.into());
         base.wrapping_add_signed(distance) & self.space.address_width().mask()
     }
 }

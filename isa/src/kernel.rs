@@ -95,6 +95,14 @@ pub struct Variable {
     pub bytes: u32,
 }
 
+impl Variable {
+    /// Its bytes in its space.
+    #[inline]
+    pub fn offsets(&self) -> Range<u64> {
+        self.offset.into()..u64::from(self.offset) + u64::from(self.bytes)
+    }
+}
+
 /// What an input register holds. Sizes and offsets have 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {

@@ -19,7 +19,7 @@ use anyhow::{Context, Result};
 use warploom_runtime::Settings;
 
 /// The options that choose a GPU, for commands that take no other settings.
-#[derive(Clone, clap::Args)]
+#[derive(clap::Args)]
 pub struct Design {
     /// The GPU: a shipped name, or a TOML description
     #[arg(

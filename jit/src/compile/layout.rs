@@ -10,7 +10,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use warploom_isa::{Class, Kernel, Liveness, Reg, RegKind, RegSet, Width};
 
 /// Lanes are padded to a multiple of this, so that vector loops need no remainder.
-const VECTOR_LANES: usize = 8;
+pub(crate) const CHUNK: usize = 8;
 
 /// An array of 32-bit words that holds registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl<'a> Homes<'a> {
             kernel,
             layout: Layout {
                 warp_size,
-                padded_lanes: warp_size.next_multiple_of(VECTOR_LANES),
+                padded_lanes: warp_size.next_multiple_of(CHUNK),
                 words: [0; 3],
             },
             lasting: SecondaryMap::new(),
@@ -129,7 +129,7 @@ impl<'a> Homes<'a> {
             }
         }
         let words = &mut homes.layout.words[Bank::Warp as usize];
-        *words = words.next_multiple_of(VECTOR_LANES);
+        *words = words.next_multiple_of(CHUNK);
         homes
     }
 
@@ -160,7 +160,7 @@ impl<'a> Homes<'a> {
             Bank::Scratch => self.scratch_words,
             _ => *bank_words,
         };
-        let word = used.next_multiple_of(size.min(VECTOR_LANES));
+        let word = used.next_multiple_of(size.min(CHUNK));
         *bank_words = (word + size).max(*bank_words);
         if bank == Bank::Scratch {
             self.scratch_words = word + size;

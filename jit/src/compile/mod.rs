@@ -15,7 +15,7 @@ use std::sync::Arc;
 use warploom_isa::{Kernel, MAX_WARP_SIZE, Module};
 
 pub(crate) use self::aliasing::Objects;
-pub(crate) use self::layout::{Bank, Layout, Slot, Source};
+pub(crate) use self::layout::{Bank, CHUNK, Layout, Slot, Source};
 pub(crate) use self::plan::{AccessStep, End, Operands, Plan, Step, Stretch, StretchId};
 use crate::{Error, LoadedModule, arguments};
 

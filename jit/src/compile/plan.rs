@@ -48,6 +48,8 @@ pub(crate) enum Step {
     Clear(Slot),
     Load(AccessStep),
     Store(AccessStep),
+    /// An atomic or a volatile access.
+    Ordered(Op, AccessStep),
     Wide(WideFn, Operands),
     /// Any other instruction.
     Other(Op, Operands),
@@ -62,7 +64,7 @@ pub(crate) struct Operands {
     pub srcs: SmallVec<[Source; 3]>,
 }
 
-/// A plain load or store.
+/// A load, a store or an atomic.
 pub(crate) struct AccessStep {
     pub access: Access,
     pub operands: Operands,
@@ -71,6 +73,8 @@ pub(crate) struct AccessStep {
     pub spread: usize,
     /// Whether it is the first to use that analysis, and so makes it.
     pub analyses: bool,
+    /// Its bounds, if it accesses a local or private variable.
+    pub variable: Option<Range<u64>>,
 }
 
 /// What follows a stretch.

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use warploom_isa::{
-    Access, BlockId, Class, Guard, Inst, InstId, Kernel, Liveness, Op, Operand, Reg, RegSet,
+    Access, BlockId, Class, Guard, Inst, InstId, Kernel, Liveness, Op, Operand, Origin, Reg, RegSet,
 };
 
 use super::layout::Homes;
@@ -154,6 +154,9 @@ impl Planner<'_> {
             (Op::Store(access), _) if !access.volatile => {
                 Step::Store(self.access(inst, access, operands))
             }
+            (Op::Load(access) | Op::Store(access) | Op::Atomic(_, access), _) => {
+                Step::Ordered(inst.op, self.access(inst, access, operands))
+            }
             (_, Some(function)) => Step::Wide(function, operands),
             (op, None) => Step::Other(op, operands),
         }
@@ -179,6 +182,10 @@ impl Planner<'_> {
             operands,
             spread,
             analyses: known.is_none(),
+            variable: match access.origin {
+                Some(Origin::Variable(id)) => Some(self.kernel.variables[id].offsets()),
+                _ => None,
+            },
         }
     }
 

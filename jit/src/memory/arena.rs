@@ -24,7 +24,8 @@ const PREFERRED_BASE: usize = 0x2000_0000_0000;
 type Owner = [AtomicU64; 2];
 
 pub(super) struct Arena {
-    mapping: Mapping,
+    _mapping: Mapping,
+    base: Pointer,
     owners: Mapping,
     len: u64,
 }
@@ -38,8 +39,11 @@ impl Arena {
         while len > SMALLEST && Mapping::new(0, 2 * len).is_err() {
             len = (len / 2).next_multiple_of(ALIGNMENT);
         }
+        let mapping = Mapping::new(PREFERRED_BASE, len + ALIGNMENT)?;
+        let start = mapping.start.address();
         Ok(Self {
-            mapping: Mapping::new(PREFERRED_BASE, len + ALIGNMENT)?,
+            base: mapping.start.add(start.next_multiple_of(ALIGNMENT) - start),
+            _mapping: mapping,
             owners: Mapping::new(0, len / GRANULE * size_of::<Owner>() as u64)?,
             len,
         })
@@ -51,8 +55,7 @@ impl Arena {
 
     #[inline]
     pub fn base(&self) -> Pointer {
-        let start = self.mapping.start;
-        start.add(start.address().next_multiple_of(ALIGNMENT) - start.address())
+        self.base
     }
 
     /// The allocation that owns the granule of `offset`; empty if there is none.

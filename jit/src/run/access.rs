@@ -13,49 +13,49 @@ use crate::check::Use;
 use crate::compile::{AccessStep, Operands};
 
 impl Turn<'_> {
-    /// Runs a load or a store. When all its lanes are in one object, that takes one bounds check.
+    /// Runs a load or a store.
     #[inline(always)]
     pub fn access(&mut self, step: &AccessStep, lanes: LaneMask, is_store: bool) {
         let (frame, access, operands) = (self.frame, &step.access, &step.operands);
         let lanes = frame.guarded(operands, lanes);
-        if lanes.is_empty() || !self.observers.is_empty() {
-            return self.access_lane_by_lane(step, lanes, is_store);
-        }
-        if step.analyses {
-            self.spreads[step.spread].analyse(&frame, step, lanes);
-        }
-        let spread = &self.spreads[step.spread];
-        let [base, index] = [0, 1].map(|src| frame.uniform(operands.srcs[src]).unwrap_or(0));
-        let lowest = access.address(base.wrapping_add(spread.lowest), index as u32);
-        let bytes = |extent| u64::from(extent) + u64::from(access.bytes());
-        let Some(place) = spread
-            .extent
-            .and_then(|extent| self.locate(access, lowest, bytes(extent)))
-        else {
+        let Some(mut elements) = self.locate_warp(step, lanes) else {
             return self.access_lane_by_lane(step, lanes, is_store);
         };
-
         for element in 0..usize::from(access.count) {
-            let elements = Elements {
-                start: place
-                    .pointer
-                    .add(element as u64 * u64::from(access.element.bytes())),
-                spread,
-                pitch: if place.space == Space::Private {
-                    self.storage.private_pitch
-                } else {
-                    0
-                },
-                lanes,
-            };
-            // SAFETY: `locate` found all bytes from the lowest lane's to the highest lane's mapped.
+            // SAFETY: `locate_warp` found all of each lane's elements mapped.
             unsafe {
                 match is_store {
                     true => elements.store(&frame, access.element, operands.srcs[2 + element]),
                     false => elements.load(&frame, access.element, operands.dsts[element]),
                 }
             }
+            elements.start = elements.start.add(access.element.bytes().into());
         }
+    }
+
+    /// Checks and records an access at once, if all its lanes are in one object and nothing observes.
+    #[inline(always)]
+    pub fn locate_warp(&mut self, step: &AccessStep, lanes: LaneMask) -> Option<Elements<'_>> {
+        let (frame, access, srcs) = (self.frame, &step.access, &step.operands.srcs);
+        if lanes.is_empty() || !self.observers.is_empty() {
+            return None;
+        }
+        if step.analyses {
+            self.spreads[step.spread].analyse(&frame, step, lanes);
+        }
+        let spread = &self.spreads[step.spread];
+        let (base, index) = (
+            frame.uniform(srcs[0]).unwrap_or(0),
+            frame.uniform(srcs[1]).unwrap_or(0),
+        );
+        let lowest = access.address(base.wrapping_add(spread.lowest), index as u32);
+        let place = self.locate(
+            step,
+            lowest,
+            u64::from(spread.extent?) + u64::from(access.bytes()),
+        )?;
+
+        let spread = &mut self.spreads[step.spread];
         if let Some(records) = &mut self.records {
             let lowest = AccessRecord {
                 base: place.offset,
@@ -65,13 +65,19 @@ impl Turn<'_> {
                 bytes: access.bytes() as u8,
                 continued: false,
             };
-            record::spread(
-                records,
-                &mut self.spreads[step.spread],
-                frame.layout.warp_size,
-                lowest,
-            );
+            record::spread(records, spread, frame.layout.warp_size, lowest);
         }
+        let pitch = if place.space == Space::Private {
+            self.storage.private_pitch
+        } else {
+            0
+        };
+        Some(Elements {
+            start: place.pointer,
+            spread,
+            pitch,
+            lanes,
+        })
     }
 
     /// Checks each element of each lane. A bad load gives zero, and a bad store is dropped.
@@ -123,8 +129,8 @@ impl Turn<'_> {
 
     #[inline]
     pub fn address(&self, access: &Access, operands: &Operands, lane: usize) -> u64 {
-        let [base, index] = [0, 1].map(|src| self.frame.get(operands.srcs[src], lane));
-        access.address(base, index as u32)
+        let source = |src: usize| self.frame.get(operands.srcs[src], lane);
+        access.address(source(0), source(1) as u32)
     }
 
     pub fn record_scattered(&mut self, space: Space, bytes: u32, touches: Touches) {

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use warploom_isa::{AluOp, AtomicOp, Effect, LaneMask, Op, PipeId, Served, Type};
+use warploom_isa::{AluOp, AtomicOp, Effect, LaneMask, Op, PipeId, Served, Space, Type};
 
 use crate::fault::Site;
 use crate::launch::Shared;
@@ -48,6 +48,12 @@ impl Effect for Deferred {
         let mut served = Served::default();
         let mut first_packet = None;
         let mut requests = self.requests.lock();
+        if let Op::Atomic(AtomicOp::Add, access) = self.op
+            && let Type::S32 | Type::U32 = access.element
+        {
+            served.changed = add_words(access.space, &mut requests, lanes & self.lanes);
+            return served;
+        }
         for lane in (lanes & self.lanes).iter() {
             let request = &mut requests[lane];
             match self.op {
@@ -65,6 +71,35 @@ impl Effect for Deferred {
         served.first_packet = first_packet.unwrap_or(0);
         served
     }
+}
+
+/// The commonest effect, without a choice for each lane. Says whether memory changed.
+fn add_words(space: Space, requests: &mut [Request], lanes: LaneMask) -> bool {
+    let mut changed = false;
+    for lane in lanes.iter() {
+        let Request {
+            at: Some(at),
+            values,
+        } = &mut requests[lane]
+        else {
+            continue;
+        };
+        let added = |old: u64| (old as u32).wrapping_add(values[0] as u32).into();
+        changed |= values[0] != 0;
+        // SAFETY: the access was found mapped, and the effect keeps its memory so.
+        values[0] = unsafe {
+            match space {
+                // One thread at a time runs a work-group.
+                Space::Local => {
+                    let old = at.load(Type::U32);
+                    at.store(Type::U32, added(old));
+                    old
+                }
+                _ => at.update(Type::U32, added),
+            }
+        };
+    }
+    changed
 }
 
 /// Says whether memory changed.

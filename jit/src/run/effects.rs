@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use warploom_isa::{Access, Effect, FormatId, LaneMask, Op, PipeOp};
+use warploom_isa::{Effect, FormatId, LaneMask, Op, PipeOp};
 
 use super::deferred::{Deferred, Request};
 use super::record::Touches;
 use super::turn::Turn;
-use crate::FaultKind;
 use crate::builtins::printf;
 use crate::check::{Event, Use};
-use crate::compile::{Objects, Operands, Slot, Stretch};
+use crate::compile::{AccessStep, Objects, Operands, Slot, Stretch};
+use crate::{FaultKind, host};
 
 /// A warp's effects that may not have been served yet.
 ///
@@ -48,13 +48,47 @@ impl Pending {
 
 impl Turn<'_> {
     /// An atomic or a volatile access.
-    pub fn ordered_access(
+    #[inline(never)]
+    pub fn ordered_access(&mut self, op: Op, step: &AccessStep, lanes: LaneMask) {
+        let (frame, operands) = (self.frame, &step.operands);
+        self.inst = operands.inst;
+        let lanes = frame.guarded(operands, lanes);
+        let mut requests = vec![Request::default(); lanes.end()];
+        let located = host::widest(
+            #[inline(always)]
+            || {
+                let elements = self.locate_warp(step, lanes)?;
+                lanes
+                    .iter()
+                    .for_each(|lane| requests[lane].at = Some(elements.at(lane)));
+                Some(lanes)
+            },
+        );
+        let located =
+            located.unwrap_or_else(|| self.locate_requests(op, step, lanes, &mut requests));
+        for (position, &source) in operands.srcs[2..].iter().enumerate() {
+            match frame.uniform(source) {
+                Ok(bits) => located
+                    .iter()
+                    .for_each(|lane| requests[lane].values[position] = bits),
+                Err(_) => located
+                    .iter()
+                    .for_each(|lane| requests[lane].values[position] = frame.get(source, lane)),
+            }
+        }
+        self.pending.objects |= self.launch.arguments.objects(&step.access);
+        self.issue(self.deferred(op, located, requests), operands, lanes);
+    }
+
+    /// Checks and records each lane on its own, and returns those that are in bounds.
+    fn locate_requests(
         &mut self,
         op: Op,
-        access: &Access,
-        operands: &Operands,
+        step: &AccessStep,
         lanes: LaneMask,
-    ) {
+        requests: &mut [Request],
+    ) -> LaneMask {
+        let (access, operands) = (&step.access, &step.operands);
         let (reads, writes) = (!operands.dsts.is_empty(), !matches!(op, Op::Load(_)));
         let fault = if writes {
             FaultKind::BadStore
@@ -62,23 +96,18 @@ impl Turn<'_> {
             FaultKind::BadLoad
         };
         let bytes = access.bytes().into();
-        let mut requests = vec![Request::default(); lanes.end()];
         let (mut touches, mut located) = (Touches::new(), LaneMask::NONE);
         for lane in lanes.iter() {
             let address = self.address(access, operands, lane);
             if let Some(place) = self.locate_lane(access, address, bytes, lane, fault) {
                 requests[lane].at = Some(place.pointer);
-                for (value, &source) in requests[lane].values.iter_mut().zip(&operands.srcs[2..]) {
-                    *value = self.frame.get(source, lane);
-                }
                 touches.push((lane as u8, place.space, place.offset));
                 located |= LaneMask::only(lane);
                 self.observe_access(lane, place, bytes, Use::Ordered { reads, writes });
             }
         }
         self.record_scattered(access.space, access.bytes(), touches);
-        self.pending.objects |= self.launch.arguments.objects(access);
-        self.issue(self.deferred(op, located, requests), operands, lanes);
+        located
     }
 
     pub fn pipe(&mut self, op: PipeOp, packet_bytes: u32, operands: &Operands, lanes: LaneMask) {
@@ -189,6 +218,9 @@ impl Turn<'_> {
     }
 
     fn deliver(&mut self, effect: &Deferred, lanes: LaneMask, dsts: &[Slot]) {
+        if dsts.is_empty() {
+            return;
+        }
         let requests = effect.requests.lock();
         for lane in lanes.iter() {
             let Request { at, values } = requests[lane];

@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use warploom_isa::{LaneMask, Width};
 
-use crate::compile::{Layout, Operands, Slot, Source};
+use crate::compile::{Bank, Layout, Operands, Slot, Source};
 use crate::native::{Code, SegmentId};
 
 pub(super) type Word = Cell<u32>;
@@ -50,10 +50,22 @@ pub(super) struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(layout: &'a Layout, code: &'a Code, banks: [&'a mut [u32]; 3]) -> Self {
-        let banks = banks.map(|bank| Cell::from_mut(bank).as_slice_of_cells());
+    #[inline(always)]
+    pub fn new(
+        layout: &'a Layout,
+        code: &'a Code,
+        [warp, scratch, inputs]: [&'a mut [u32]; 3],
+    ) -> Self {
+        let cells = |words: &'a mut [u32], bank: Bank| {
+            Cell::from_mut(&mut words[..layout.words[bank as usize]]).as_slice_of_cells()
+        };
+        let banks = [
+            cells(warp, Bank::Warp),
+            cells(scratch, Bank::Scratch),
+            cells(inputs, Bank::Inputs),
+        ];
         Self {
-            banks: std::array::from_fn(|bank| &banks[bank][..layout.words[bank]]),
+            banks,
             layout,
             code,
         }
@@ -62,7 +74,8 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn run_native(&self, segment: SegmentId, lanes: LaneMask) {
         debug_assert!(!lanes.is_empty() && lanes.end() <= self.layout.warp_size);
-        let banks = self.banks.map(|bank| bank.as_ptr().cast_mut().cast());
+        let start = |bank: usize| self.banks[bank].as_ptr().cast_mut().cast();
+        let banks = [start(0), start(1), start(2)];
         // SAFETY: `new` checked the banks' sizes, and a path always has some of a warp's lanes.
         unsafe { self.code.run(segment, banks, lanes) }
     }
@@ -119,7 +132,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, source: Source, lane: usize) -> u64 {
         match source {
             Source::Imm(bits) => bits,
@@ -132,7 +145,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&self, slot: Slot, lane: usize, bits: u64) {
         let scalar = match (slot.is_uniform(), slot.kind.width) {
             (false, Width::B32) => return self.words(slot)[lane].set_bits(bits),

@@ -139,6 +139,7 @@ impl Group {
         outcome
     }
 
+    #[inline(always)]
     fn take_turn(
         &mut self,
         warp: usize,

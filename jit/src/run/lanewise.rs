@@ -7,7 +7,7 @@ use super::turn::Turn;
 use crate::builtins::math;
 use crate::builtins::wide::WideFn;
 use crate::check::Event;
-use crate::compile::{Operands, Slot};
+use crate::compile::{CHUNK, Operands, Slot};
 
 impl Turn<'_> {
     /// Any arithmetic, one lane at a time.
@@ -35,7 +35,7 @@ impl Turn<'_> {
         let count = if dst.is_uniform() {
             1
         } else {
-            lanes.end().next_multiple_of(8)
+            lanes.end().next_multiple_of(CHUNK)
         };
         let mut rows = [[0; MAX_WARP_SIZE]; 2];
         for (row, &source) in rows.iter_mut().zip(&operands.srcs) {

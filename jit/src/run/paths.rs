@@ -163,7 +163,9 @@ impl Paths {
 
     /// Makes the paths at a barrier ready for when it opens, and says whether there were any.
     pub fn leave_barrier(&mut self) -> bool {
-        self.ready.extend(self.at_barrier.drain(..));
+        while let Some(path) = self.at_barrier.pop() {
+            self.ready.push(path);
+        }
         !self.ready.is_empty()
     }
 

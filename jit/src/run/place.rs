@@ -5,6 +5,7 @@ use std::ops::Range;
 use warploom_isa::{Access, Origin, Space, Type};
 
 use super::turn::Turn;
+use crate::compile::AccessStep;
 use crate::launch::Shared;
 use crate::memory::Pointer;
 use crate::{Argument, FaultKind};
@@ -39,10 +40,7 @@ fn bounds(launch: &Shared, space: Space, origin: Option<Origin>, address: u64) -
     match (origin, space) {
         (Some(Origin::Argument(param)), _) => launch.arguments.bound[param].bounds.clone(),
         (Some(Origin::Data(data)), _) => launch.compiled.loaded().data[data].addresses(),
-        (Some(Origin::Variable(id)), _) => {
-            let variable = &launch.kernel().variables[id];
-            variable.offset.into()..(variable.offset + variable.bytes).into()
-        }
+        (Some(Origin::Variable(id)), _) => launch.kernel().variables[id].offsets(),
         (None, Space::Local) => 0..launch.arguments.local_bytes.into(),
         (None, Space::Private) => 0..launch.kernel().private_bytes.into(),
         (None, _) => launch.memory().bounds_at(address),
@@ -53,9 +51,12 @@ impl Turn<'_> {
     /// The place of some bytes, if they are inside the access's object. In private memory it is that
     /// of the warp's first lane.
     #[inline(always)]
-    pub fn locate(&self, access: &Access, address: u64, bytes: u64) -> Option<Place> {
-        let (space, address) = resolve(access.space, address);
-        let bounds = bounds(self.launch, space, access.origin, address);
+    pub fn locate(&self, step: &AccessStep, address: u64, bytes: u64) -> Option<Place> {
+        let (space, address) = resolve(step.access.space, address);
+        let bounds = match &step.variable {
+            Some(offsets) => offsets.clone(),
+            None => bounds(self.launch, space, step.access.origin, address),
+        };
         holds(&bounds, address, bytes).then(|| self.place(space, address, 0))
     }
 

@@ -20,15 +20,16 @@ pub(super) fn spread(
     lowest: AccessRecord,
 ) {
     let mut record = lowest;
-    if let Some(stride) = spread.stride {
+    if spread.is_straight {
+        let stride = spread.step;
         let first = record.lanes.first().unwrap_or(0);
-        let lane_zero = i64::from(spread.offsets[first]) - i64::from(stride) * first as i64;
+        let lane_zero = i64::from(spread.offset(first)) - i64::from(stride) * first as i64;
         record.base = record.base.wrapping_add_signed(lane_zero);
         record.pattern = Pattern::Stride(stride);
     } else {
         let row = spread
             .row
-            .get_or_insert_with(|| push_row(records, &spread.offsets[..warp_size]));
+            .get_or_insert_with(|| push_row(records, &spread.offsets.as_flattened()[..warp_size]));
         record.pattern = Pattern::Offsets(*row);
     }
     records.accesses.push(record);

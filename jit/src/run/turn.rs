@@ -51,6 +51,7 @@ impl Turn<'_> {
                     self.watch.note_store();
                     self.access(step, lanes, true);
                 }
+                Step::Ordered(op, step) => self.ordered_access(*op, step, lanes),
                 Step::Wide(function, operands) => self.wide(*function, operands, lanes),
                 Step::Other(op, operands) => self.other(*op, operands, lanes),
             }
@@ -67,9 +68,6 @@ impl Turn<'_> {
             Op::Ballot => self.ballot(operands, lanes),
             Op::Collective(scan, op, ty) => self.collective(scan, op, ty, operands, lanes),
             Op::Image(op) => self.image(op, operands, lanes),
-            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
-                self.ordered_access(op, &access, operands, lanes);
-            }
             Op::Pipe(op, packet_bytes) => self.pipe(op, packet_bytes, operands, lanes),
             Op::Printf(format) => self.printf(format, operands, lanes),
             Op::Fence(Scope::Warp) => self.observe(&Event::WarpBarrier { warp: self.warp }),

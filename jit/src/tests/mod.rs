@@ -7,3 +7,14 @@ mod interpreter;
 mod operations;
 mod random_kernels;
 mod waiting;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// Property tests draw the same cases in every run.
+pub fn seeded() -> Config {
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}

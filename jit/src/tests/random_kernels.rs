@@ -1,7 +1,6 @@
 //! Random kernels give the interpreter's results and addresses, at any warp size.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use warploom_isa::NdRange;
 
 use super::generate::{self, GROUP_ITEMS, INPUT_WORDS, OWN_WORDS, SUM_WORDS};
@@ -10,11 +9,7 @@ use super::interpreter::interpret;
 use crate::Checks;
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(super::seeded())]
 
     #[test]
     fn the_jit_agrees_with_the_interpreter(

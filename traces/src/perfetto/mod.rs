@@ -2,6 +2,8 @@
 
 mod budget;
 pub(crate) mod counters;
+mod launches;
+mod options;
 mod pipes;
 mod proto;
 mod tracks;
@@ -18,35 +20,17 @@ use warploom_sim::{Cycle, Description, Detail, Event, EventKind, Watch};
 
 use self::budget::{Budget, Kind};
 use self::counters::{COUNTERS, Rates};
+pub use self::options::TraceOptions;
 use self::pipes::Pipes;
 use self::tracks::{Lanes, Track};
 use self::warps::Warps;
 use self::writer::Value::{Common, Number, Unique};
 use self::writer::{Label, Writer};
 use crate::file::SharedFile;
-use crate::text::sizes;
 use crate::{Error, LaunchStats};
 
 /// Packets are written once there are this many bytes, and after each command.
 const BUFFERED_BYTES: usize = 1 << 20;
-
-/// By default, a launch of at most this many warps is shown whole, with every instruction.
-const SMALL_LAUNCH_WARPS: u64 = 64;
-
-/// What a trace shows.
-#[derive(Clone, Debug)]
-pub struct TraceOptions {
-    /// How much; by default warps, and instructions in a small launch.
-    pub detail: Option<Detail>,
-    /// The kernels that are shown in more than outline; all if it is empty.
-    pub kernels: Vec<String>,
-    /// The compute units whose warps are shown; by default the first, and all in a small launch.
-    pub units: Option<Vec<u32>>,
-    /// The cycles that are shown, counted from each launch's start.
-    pub cycles: Option<Range<Cycle>>,
-    /// The most bytes that a process adds.
-    pub bytes: u64,
-}
 
 /// One process's part of a trace.
 pub struct Trace {
@@ -106,26 +90,14 @@ impl Trace {
         kernel: usize,
         range: &NdRange,
     ) -> Watch {
-        let (options, mut watch) = (&self.options, Watch::default());
-        if options.kernels.is_empty() || options.kernels.contains(&module.kernels[kernel].name) {
-            let warps = range
-                .groups()
-                .saturating_mul(range.group_items().div_ceil(self.gpu.warp_size.into()));
-            let small = warps <= SMALL_LAUNCH_WARPS;
-            watch.detail = options.detail.unwrap_or(if small {
-                Detail::Instructions
-            } else {
-                Detail::Warps
-            });
-            watch.units = options.units.clone().or_else(|| (!small).then(|| vec![0]));
-            watch.cycles.clone_from(&options.cycles);
-            watch.sample_interval = self
-                .budget
-                .allows(Kind::Counters)
-                .then(|| counters::sample_interval(&self.gpu));
-        }
+        let mut watch = self
+            .options
+            .watch(&self.gpu, &module.kernels[kernel].name, range);
+        watch
+            .sample_interval
+            .take_if(|_| !self.budget.allows(Kind::Counters));
         watch.detail = watch.detail.min(self.affordable_detail());
-        let window = options.cycles.clone().unwrap_or(0..Cycle::MAX);
+        let window = self.options.cycles.clone().unwrap_or(0..Cycle::MAX);
         let running = Running {
             lane: self.launch_lanes.take(&(now..Cycle::MAX)),
             watch: watch.clone(),
@@ -264,64 +236,6 @@ impl Trace {
         self.flush()
     }
 
-    fn launch(&mut self, lane: u32, cycles: &Range<Cycle>, stats: &LaunchStats, watch: &Watch) {
-        let (global, group) = (sizes(&stats.global_size), sizes(&stats.group_size));
-        let mut args = vec![
-            ("global_size", Common(&global)),
-            ("group_size", Common(&group)),
-        ];
-        args.extend(
-            stats
-                .timing
-                .iter()
-                .map(|timing| ("verdict", Unique(&timing.verdict.text))),
-        );
-        args.extend(stats.ns.map(|ns| ("ns", Number(ns))));
-        args.extend(
-            stats
-                .counters
-                .iter()
-                .map(|(name, &value)| (name.as_str(), Number(value))),
-        );
-        let label = Label {
-            category: "launch",
-            name: Common(&stats.kernel),
-            args: &args,
-        };
-        self.out.slice(Track::Launches { lane }, cycles, label);
-
-        let track = Track::Notes { lane };
-        let note = format!(
-            "1 ns here is 1 cycle of {} at {} MHz. {}",
-            self.gpu.name(),
-            self.gpu.clock_mhz,
-            shown(watch)
-        );
-        self.out.slice(
-            track,
-            cycles,
-            Label {
-                category: "note",
-                name: Common(&note),
-                args: &[],
-            },
-        );
-        let faults = stats
-            .faults
-            .iter()
-            .map(|fault| (fault.kind.as_str(), &fault.message));
-        for (kind, message) in
-            faults.chain(stats.failure.iter().map(|failure| ("stopped", failure)))
-        {
-            let label = Label {
-                category: "fault",
-                name: Common(kind),
-                args: &[("message", Unique(message))],
-            };
-            self.out.instant(track, cycles.start, label);
-        }
-    }
-
     /// Counts the bytes written since `before`, and says so in the trace if they were the last.
     fn charge(&mut self, kind: Kind, before: usize, at: Cycle) {
         self.budget.spend(kind, self.out.bytes.len() - before);
@@ -346,37 +260,5 @@ impl Trace {
         self.file.append(&self.out.bytes)?;
         self.out.bytes.clear();
         Ok(())
-    }
-}
-
-/// Says what a launch's part of the trace has and lacks.
-fn shown(watch: &Watch) -> String {
-    let units = match &watch.units {
-        None => "every compute unit".into(),
-        Some(units) => format!(
-            "compute unit {} only",
-            units
-                .iter()
-                .map(u32::to_string)
-                .collect::<Vec<_>>()
-                .join(", ")
-        ),
-    };
-    let what = match watch.detail {
-        Detail::Samples => "Work-groups and warps are left out".into(),
-        Detail::Groups => "Warps are left out".into(),
-        Detail::Warps => {
-            format!("Expand a compute unit for its warps, on {units}; instructions are left out")
-        }
-        Detail::Instructions => {
-            format!("Expand a compute unit for its warps and their instructions, on {units}")
-        }
-    };
-    match &watch.cycles {
-        Some(cycles) => format!(
-            "{what}, in cycles {} to {} of the launch.",
-            cycles.start, cycles.end
-        ),
-        None => what + ".",
     }
 }

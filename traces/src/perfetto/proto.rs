@@ -55,6 +55,8 @@ pub struct TrackEvent {
     pub flow_id: Option<u64>,
     #[prost(fixed64, optional, tag = "48")]
     pub terminating_flow_id: Option<u64>,
+    #[prost(uint64, optional, tag = "52")]
+    pub correlation_id: Option<u64>,
 }
 
 #[derive(Message)]

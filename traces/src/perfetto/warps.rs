@@ -83,15 +83,17 @@ impl Warps {
             unit: place.unit,
             slot: place.slot,
         });
-        out.slice(
+        out.begin_for_group(
             track,
-            cycles,
+            cycles.start,
             Label {
                 category: "work-group",
                 name: Unique(&name),
                 args: &args,
             },
+            place.group,
         );
+        out.end(track, cycles.end);
     }
 
     pub fn state(
@@ -127,7 +129,7 @@ impl Warps {
                 ("work_items", Common(&items)),
                 ("sub_core", Number(sub_core.into())),
             ];
-            out.begin(
+            out.begin_for_group(
                 track,
                 cycles.start,
                 Label {
@@ -135,6 +137,7 @@ impl Warps {
                     name: Unique(&name),
                     args: &args,
                 },
+                id.group,
             );
         }
         let (name, meaning) = (

@@ -73,8 +73,15 @@ impl Writer {
         self.end(track, cycles.end);
     }
 
-    pub fn begin(&mut self, track: Track, at: Cycle, label: Label) {
+    fn begin(&mut self, track: Track, at: Cycle, label: Label) {
         let event = self.labelled(label);
+        self.event(track, at, proto::SLICE_BEGIN, event);
+    }
+
+    /// As [`Self::begin`]. Perfetto gives the slices of one work-group the same colour.
+    pub fn begin_for_group(&mut self, track: Track, at: Cycle, label: Label, group: u64) {
+        let mut event = self.labelled(label);
+        event.correlation_id = Some(group + 1);
         self.event(track, at, proto::SLICE_BEGIN, event);
     }
 

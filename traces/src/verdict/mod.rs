@@ -112,7 +112,8 @@ fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str,
         return ("launch_cost", text);
     }
     let busy_text = format!("{resource}, busy {} of the time", percent(busy));
-    let competing = [Reason::Issued, Reason::NotSelected, Reason::UnitBusy].map(|reason| result.warp_cycles[reason]);
+    let competing = [Reason::Issued, Reason::NotSelected, Reason::UnitBusy]
+        .map(|reason| result.warp_cycles[reason]);
     let competing = ratio(competing.iter().sum(), result.warp_cycles.total());
     if busy < SATURATED && competing >= SATURATED {
         let text = format!(

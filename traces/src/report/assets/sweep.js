@@ -1,6 +1,7 @@
 // The page of a sweep: speed-up against each key, the Pareto front, and every design.
 
 const MOST_LISTED_DESIGNS = 500;
+const MOST_LABELLED_DESIGNS = 16;
 const SPEED_UP = "speed-up over the base";
 
 const geometricMean = (values) => Math.exp(sum(values.map(Math.log)) / values.length);
@@ -38,7 +39,11 @@ function paretoSection(sweep) {
     polyline(front.map((design) => at(design.cost, design.mean)), "var(--accent)"),
     designs.map((design) => {
       const title = `${settingsOf(sweep, design)}: ${times(design.mean)} at cost ${brief(design.cost)}`;
-      return dot(at(design.cost, design.mean), design.front ? "var(--accent)" : "var(--done)", title, design.front ? 5 : 4);
+      const [x, y] = at(design.cost, design.mean);
+      return [
+        dot([x, y], design.front ? "var(--accent)" : "var(--done)", title, design.front ? 5 : 4),
+        designs.length <= MOST_LABELLED_DESIGNS && svg("text", { x, y: y - 9, "text-anchor": "middle" }, design.values.join(" ")),
+      ];
     }),
   ]);
   const row = (design) => html("tr", {}, [...design.values, brief(design.cost), times(design.mean)].map((text) => numberCell(text)));
