@@ -200,6 +200,16 @@ impl Linker {
             return Err(Initialiser::too_large());
         }
         let data = &mut self.program.module.data[data];
+        let ends = contents
+            .relocations
+            .iter()
+            .map(|pointer| pointer.offset + 8);
+        if ends
+            .chain([contents.bytes.len() as u64])
+            .any(|end| end > data.bytes)
+        {
+            return Err("an initialiser does not fit its variable".into());
+        }
         (data.initial, data.relocations) = (contents.bytes, contents.relocations);
         Ok(())
     }

@@ -93,6 +93,8 @@ fn mistakes_are_named_with_their_place() {
         Object::from_spirv(&TOUR[..28 + 4]).unwrap_err()
     )
     .unwrap();
+    let overflowing = Object::from_llvm_ir("@bits = global <8 x i1> splat (i1 true)");
+    writeln!(messages, "{}", build(&overflowing).unwrap_err()).unwrap();
     insta::assert_snapshot!(messages);
 }
 

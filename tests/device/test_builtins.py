@@ -110,3 +110,11 @@ def test_integers_beyond_64_bits(run):
         x = a * b - c
         x = (x << left ^ (x - 2**128) >> right) % 2**128
         assert run(source, 1, 1, np.uint64([a, b, c, left, right]))[:3] == [x % 2**64, x >> 64, x > c << 64]
+
+
+def test_the_same_call_on_both_sides_of_a_branch_stays_two_calls(run):
+    source = """kernel void k(global int *v) {
+        int id = get_local_id(0);
+        if (id < 2) v[id] = sub_group_broadcast_first(id); else v[id] = sub_group_broadcast_first(id);
+    }"""
+    assert run(source, 4, 4, ints(4)) == [0, 0, 2, 2]

@@ -9,11 +9,11 @@ const FIXED: &str = "-x cl -target spir64-unknown-unknown -S -emit-llvm -gline-t
     -Wno-error=incompatible-pointer-types -Wno-error=implicit-int -Wno-error=int-conversion \
     -U__SPIR__ -U__SPIRV__ -D__OPENCL_VERSION__=300 -D__IMAGE_SUPPORT__=1";
 
-/// A GPU's lanes are its vectors, and it inlines and unrolls far more than a CPU. Merging the
-/// ends of two paths saves a CPU code, but ties a GPU's uniform loops to divergent branches.
+/// A GPU's lanes are its vectors, and it inlines and unrolls far more than a CPU. Merging what
+/// two paths share ties uniform loops to divergent branches, and changes who joins in a shuffle.
 const OPTIMISING: &str = "-O2 -fno-vectorize -fno-slp-vectorize \
     -mllvm -disable-vector-combine -mllvm -inline-threshold=100000 -mllvm -unroll-threshold=1000 \
-    -mllvm -sink-common-insts=false";
+    -mllvm -sink-common-insts=false -mllvm -hoist-common-insts=false";
 
 pub fn arguments(options: &BuildOptions) -> Vec<String> {
     let optimising = match options.has("-cl-opt-disable") {

@@ -27,7 +27,10 @@ impl Simplifier<'_> {
                 Some(value)
             }
             (Type::U64, Type::U32, Some((narrow, _))) => Some(narrow),
-            (Type::U64, Type::U32, None) => Some(self.f.as_integer_op(value, Pack)?.0),
+            (Type::U64, Type::U32, None) => match self.f.as_scaled(value) {
+                Some(scaled) => Some(self.binary(Mul, scaled.index, u64::from(scaled.scale))),
+                None => Some(self.f.as_integer_op(value, Pack)?.0),
+            },
             (Type::U64 | Type::S64, _, Some((narrow, false))) => {
                 Some(self.round(Type::U32, to, rounding, narrow))
             }
