@@ -91,10 +91,17 @@ tables! {
         fetch_group: u32 = 4, "warps", 1..=64;
         /// From a comparison to a branch or guard that uses it.
         predicate_latency: u32 = 8, "cycles", 1..=1000;
+        /// The least time from the start of a block to a branch on a value that the block computes
+        /// on the uniform unit, such as a loop counter.
+        uniform_branch_latency: u32 = 0, "cycles", 0..=1000;
         /// From a branch to the warp's next instruction, if that is the one that follows it.
         branch_latency: u32 = 4, "cycles", 1..=1000;
         /// From a branch to the warp's next instruction, if that is anywhere else.
         jump_latency: u32 = 8, "cycles", 1..=1000;
+        /// What it takes longer when the next instruction has other lanes: paths split or join.
+        divergence_latency: u32 = 0, "cycles", 0..=1000;
+        /// From a warp's last access entering the pipeline until a barrier can count the warp.
+        drain_latency: u32 = 0, "cycles", 0..=1000;
         /// From the last warp's arrival at a barrier to the first warp's next instruction.
         barrier_latency: u32 = 16, "cycles", 1..=10_000;
         /// Time that the barrier unit takes to count each arriving warp.

@@ -45,6 +45,11 @@ impl Geometry {
     #[inline]
     pub fn touched(self, words: Words) -> Sectors {
         let words_in_a_sector = 1 << (self.sector_shift - 2);
+        if words_in_a_sector == u8::BITS {
+            // The usual case. Sets the top bit of each byte that is not zero, and gathers those bits.
+            let tops = (((words & 0x7f7f_7f7f) + 0x7f7f_7f7f) | words) & 0x8080_8080;
+            return (tops.wrapping_mul(0x0020_4081) >> 28) as Sectors;
+        }
         let one_sector = Words::MAX >> (Words::BITS - words_in_a_sector);
         (0..1 << (self.line_shift - self.sector_shift)).fold(0, |sectors, sector| {
             let any = (words >> (sector * words_in_a_sector)) & one_sector != 0;

@@ -49,11 +49,24 @@ pub(super) fn slow_down_long_ones(
                 _ => continue,
             };
         let stall = (interval - 1) as u16;
-        for step in steps[steps_of(block, block)]
-            .iter_mut()
-            .filter(|step| step.stall < stall)
-        {
-            (step.stall, step.stall_is_fetch) = (stall, true);
+        for steps in steps[steps_of(block, block)].chunk_by_mut(|a, b| a.inst == b.inst) {
+            // An instruction's latency counts from its first step, so it runs while the rest come.
+            let mut added = 0;
+            for (position, step) in steps
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, step)| step.stall < stall)
+            {
+                added += if position == 0 {
+                    0
+                } else {
+                    u32::from(stall - step.stall)
+                };
+                (step.stall, step.stall_is_fetch) = (stall, true);
+                step.latency = u32::from(step.latency)
+                    .saturating_sub(added)
+                    .max(hardware.latency(step.unit)) as u16;
+            }
         }
     }
 }

@@ -95,6 +95,7 @@ pub(super) fn schedule(kernel: &Kernel, hardware: &Hardware) -> (Vec<Step>, Vec<
 
 /// The blocks in which lanes that disagreed meet again.
 fn joins(kernel: &Kernel) -> SecondaryMap<BlockId, bool> {
+    let only_exits = |block| kernel.insts[kernel.blocks[block]].op == Op::Exit;
     let mut joins = SecondaryMap::new();
     for inst in kernel.insts.values() {
         if let Op::Branch {
@@ -102,7 +103,12 @@ fn joins(kernel: &Kernel) -> SecondaryMap<BlockId, bool> {
             ..
         } = inst.op
             && inst.uses().any(|reg| kernel.regs[reg].class == Class::Lane)
-            && kernel.insts[kernel.blocks[block]].op != Op::Exit
+            && !inst
+                .op
+                .successors()
+                .into_iter()
+                .chain([block])
+                .any(only_exits)
         {
             joins[block] = true;
         }
@@ -157,6 +163,9 @@ impl Scheduler<'_> {
             Op::Jump(target) if target.index() == self.block.index() + 1 => Cost::FREE,
             _ => costs::cost(inst, self.kernel, self.hardware),
         };
+        let is_from_uniform = needs
+            .writer
+            .is_some_and(|it| self.steps[it].unit == Unit::Uniform);
         let mut result = self.issue(id, cost, costs::suits_multiplier(inst), needs);
         if let Some(last) = self
             .steps
@@ -177,7 +186,13 @@ impl Scheduler<'_> {
                 .first()
                 .is_some_and(|&reg| self.kernel.regs[reg].width == Width::Pred)
             {
-                result.decides = self.time - 1 + self.hardware.compute_unit.predicate_latency;
+                let unit = &self.hardware.compute_unit;
+                let earliest = if is_from_uniform {
+                    unit.uniform_branch_latency
+                } else {
+                    0
+                };
+                result.decides = earliest.max(self.time - 1 + unit.predicate_latency);
             }
         }
         for &reg in &inst.dsts {

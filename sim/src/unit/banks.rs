@@ -1,20 +1,45 @@
 //! How many passes an access takes through the banks of local memory.
 
-use warploom_isa::{AccessRecord, LaneMask, MAX_WARP_SIZE, Records};
+use warploom_isa::{AccessRecord, LaneMask, MAX_WARP_SIZE, Pattern, Records};
 
 use crate::description::{Hardware, LocalMemory};
 use crate::divisor::Divisor;
+use crate::policy::BankMapping;
 use crate::policy::banks::Word;
 use crate::program::Action;
+
+const MOST_BANKS: usize = 256;
 
 /// What an access takes.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Passes {
-    pub actual: u32,
+    pub actual: u16,
     /// If its words were spread evenly over the banks.
-    pub ideal: u32,
-    /// The banks that it uses, modulo 64.
-    pub banks: u64,
+    pub ideal: u16,
+}
+
+/// All that decides an access's passes, within one batch of a warp's records.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Shape {
+    lanes: LaneMask,
+    pattern: Pattern,
+    base: u32,
+    bytes: u8,
+    action: Action,
+}
+
+/// The passes of a warp's latest accesses. An unrolled loop repeats a few shapes many times.
+#[derive(Clone, Copy, Default)]
+pub(super) struct RecentShapes([Option<(Shape, Passes)>; 2]);
+
+impl RecentShapes {
+    /// Forgets the shapes that point into records which are about to be replaced.
+    #[inline]
+    pub fn forget_rows(&mut self) {
+        for entry in &mut self.0 {
+            entry.take_if(|(shape, _)| matches!(shape.pattern, Pattern::Offsets(_)));
+        }
+    }
 }
 
 pub(super) struct Banks {
@@ -22,18 +47,11 @@ pub(super) struct Banks {
     count: Divisor,
     word_shift: u32,
     warp_size: usize,
-    /// For each bank, one more than the position in `words` of its latest word, or zero.
-    latest: Vec<u16>,
-    words: Vec<Entry>,
-}
-
-/// A word that the lanes of a pass need.
-#[derive(Clone, Copy)]
-struct Entry {
-    word: u32,
-    /// The word before it in its bank, numbered as in `latest`, and how many its bank has by now.
-    previous: u16,
-    depth: u16,
+    /// What the lanes of a pass still need, each with its bank.
+    wanted: Vec<(u32, u8)>,
+    /// For each bank, the last word that it served and the number of that pass.
+    chosen: Box<[(u32, u64); MOST_BANKS]>,
+    passes_so_far: u64,
 }
 
 impl Banks {
@@ -43,16 +61,69 @@ impl Banks {
             count: Divisor::new(design.banks),
             word_shift: design.bank_width.ilog2(),
             warp_size: hardware.warp_size as usize,
-            latest: vec![0; design.banks as usize],
-            words: Vec::new(),
+            wanted: Vec::new(),
+            chosen: Box::new([(0, 0); MOST_BANKS]),
+            passes_so_far: 0,
             design,
         }
     }
 
-    pub fn passes(&mut self, records: &Records, record: &AccessRecord, action: Action) -> Passes {
+    #[inline]
+    pub fn passes(
+        &mut self,
+        records: &Records,
+        record: &AccessRecord,
+        action: Action,
+        recent: &mut RecentShapes,
+    ) -> Passes {
+        let AccessRecord {
+            base,
+            lanes,
+            pattern,
+            bytes,
+            ..
+        } = *record;
+        // Under the linear mapping, moving an access by whole words only rotates its banks.
+        let base = if self.design.mapping == BankMapping::Linear {
+            base & (self.design.bank_width - 1)
+        } else {
+            base
+        };
+        let shape = Shape {
+            lanes,
+            pattern,
+            base: base as u32,
+            bytes,
+            action,
+        };
+        if let Some(&(_, passes)) = recent.0.iter().flatten().find(|(known, _)| *known == shape) {
+            return passes;
+        }
+        let (passes, _) = self.count(records, record, action);
+        recent.0 = [Some((shape, passes)), recent.0[0]];
+        passes
+    }
+
+    /// The passes of an access, and the banks that it uses modulo 64.
+    pub fn count(
+        &mut self,
+        records: &Records,
+        record: &AccessRecord,
+        action: Action,
+    ) -> (Passes, u64) {
         let mut addresses = [0; MAX_WARP_SIZE];
-        for lane in record.lanes.iter() {
-            addresses[lane] = records.address(record, lane) as u32;
+        let (base, used) = (record.base as u32, &mut addresses[..record.lanes.end()]);
+        match record.pattern {
+            Pattern::Stride(stride) => {
+                used.iter_mut().zip(0..).for_each(|(it, lane)| {
+                    *it = base.wrapping_add_signed(stride.wrapping_mul(lane))
+                });
+            }
+            Pattern::Offsets(row) => {
+                used.iter_mut()
+                    .zip(&records.offsets[row as usize..])
+                    .for_each(|(it, &offset)| *it = base.wrapping_add(offset));
+            }
         }
         let mut together = match record.bytes {
             ..=4 => self.design.pass_lanes_4,
@@ -64,34 +135,29 @@ impl Banks {
         if is_wide_load && self.design.paired_loads && read_in_pairs(&addresses, record.lanes) {
             together *= 2;
         }
-        let mut passes = Passes::default();
+        let (mut passes, mut banks) = (Passes::default(), 0);
         for first in (0..self.warp_size).step_by(together) {
             let lanes =
                 record.lanes & (LaneMask::first_n(first + together) - LaneMask::first_n(first));
-            if !lanes.is_empty() {
-                self.add(
-                    &mut passes,
-                    lanes.iter().map(|lane| addresses[lane]),
-                    record.bytes,
-                    action != Action::Atomic,
-                );
-            }
+            self.want(
+                lanes.iter().map(|lane| addresses[lane % MAX_WARP_SIZE]),
+                record.bytes,
+                action != Action::Atomic,
+            );
+            banks |= self.serve(&mut passes);
         }
-        passes
+        (passes, banks)
     }
 
-    /// Adds the passes of lanes that could share one. Those that need the same word do if `merges`.
-    fn add(
-        &mut self,
-        passes: &mut Passes,
-        addresses: impl Iterator<Item = u32>,
-        bytes: u8,
-        merges: bool,
-    ) {
-        self.latest.fill(0);
-        self.words.clear();
-        let mut deepest = 0;
+    /// Lists the words of some lanes. Unless `merges`, each lane's count as different from all others.
+    #[inline]
+    fn want(&mut self, addresses: impl Iterator<Item = u32>, bytes: u8, merges: bool) {
+        let mut wanted = std::mem::take(&mut self.wanted);
+        let mut previous = u32::MAX;
         for address in addresses {
+            if merges && std::mem::replace(&mut previous, address) == address {
+                continue;
+            }
             let last_byte = address.saturating_add(u32::from(bytes.max(1)) - 1);
             for word in address >> self.word_shift..(last_byte >> self.word_shift) + 1 {
                 let (row, column) = self.count.split(word);
@@ -100,27 +166,38 @@ impl Banks {
                     column,
                     banks: self.count,
                 });
-                let previous = self.latest[bank as usize];
-                let entry = |number: u16| self.words.get(usize::from(number).wrapping_sub(1));
-                let mut in_bank = std::iter::successors(entry(previous), |it| entry(it.previous));
-                if !(merges && in_bank.any(|it| it.word == word)) {
-                    let depth = entry(previous).map_or(1, |it| it.depth + 1);
-                    deepest = deepest.max(depth);
-                    self.words.push(Entry {
-                        word,
-                        previous,
-                        depth,
-                    });
-                    self.latest[bank as usize] = self.words.len() as u16;
-                    passes.banks |= 1 << (bank % 64);
-                }
+                wanted.push((if merges { word } else { wanted.len() as u32 }, bank as u8));
             }
         }
-        passes.actual += u32::from(deepest);
-        passes.ideal += self
-            .count
-            .split(self.words.len() as u32 + self.count.get() - 1)
-            .0;
+        self.wanted = wanted;
+    }
+
+    /// Serves the wanted words as the hardware does, one from each bank in a pass.
+    #[inline]
+    fn serve(&mut self, passes: &mut Passes) -> u64 {
+        let (mut wanted, mut words, mut banks) = (&mut self.wanted[..], 0, 0);
+        let (chosen, first_pass) = (&mut *self.chosen, self.passes_so_far);
+        let mut pass = first_pass;
+        while !wanted.is_empty() {
+            pass += 1;
+            for &(word, bank) in &*wanted {
+                let (_, earlier) = std::mem::replace(&mut chosen[usize::from(bank)], (word, pass));
+                words += u32::from(earlier != pass);
+                banks |= 1 << (bank % 64);
+            }
+            let mut left = 0;
+            for position in 0..wanted.len() {
+                let (word, bank) = wanted[position];
+                wanted[left] = (word, bank);
+                left += usize::from(chosen[usize::from(bank)].0 != word);
+            }
+            wanted = &mut wanted[..left];
+        }
+        self.wanted.clear();
+        self.passes_so_far = pass;
+        passes.actual += (pass - first_pass) as u16;
+        passes.ideal += self.count.split(words + self.count.get() - 1).0 as u16;
+        banks
     }
 }
 

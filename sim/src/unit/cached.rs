@@ -50,6 +50,7 @@ impl ComputeUnit {
 
         let (passes, l1) = (self.load_store.coalescer.passes(), &self.hardware.l1);
         let latency = l1.latency
+            + (passes - 1) * self.hardware.compute_unit.pass_latency
             + if action == Action::ImageRead {
                 l1.image_latency
             } else {
@@ -72,7 +73,6 @@ impl ComputeUnit {
             }
         }
         if matches!(action, Action::Load | Action::ImageRead) {
-            let latency = latency + (passes - 1) * self.hardware.compute_unit.pass_latency;
             access.ready_at = access.ready_at.max(access.started + Cycle::from(latency));
         }
         access.detail.passes += passes;

@@ -19,8 +19,16 @@ pub(super) struct Touch {
     pub lanes: LaneMask,
 }
 
+impl Touch {
+    #[inline]
+    fn join(&mut self, other: Self) {
+        self.words |= other.words;
+        self.lanes |= other.lanes;
+    }
+}
+
 pub(super) struct Coalescer {
-    /// The lines of the latest access, in order of their first lanes.
+    /// The lines of the latest access, about in the order of their lanes.
     pub touches: Vec<Touch>,
     /// A filter that spares most searches of `touches`.
     seen: [u64; 4],
@@ -54,9 +62,15 @@ impl Coalescer {
             Pattern::Stride(stride) if i64::from(stride) == bytes as i64 && is_unbroken => {
                 self.add_run(records.address(record, first), bytes, first..lanes.end());
             }
-            _ => lanes.iter().for_each(|lane| {
-                self.add(records.address(record, lane), bytes, LaneMask::only(lane))
-            }),
+            Pattern::Stride(_) => {
+                self.add_lanes(lanes, bytes, |lane| records.address(record, lane))
+            }
+            Pattern::Offsets(row) => {
+                let row = &records.offsets[row as usize..];
+                self.add_lanes(lanes, bytes, |lane| {
+                    record.base.wrapping_add(row[lane].into())
+                });
+            }
         }
     }
 
@@ -106,31 +120,53 @@ impl Coalescer {
         }
     }
 
+    /// Adds any lanes. Neighbours mostly share a line, and are joined before they are looked up.
     #[inline]
+    fn add_lanes(&mut self, lanes: LaneMask, bytes: u64, address: impl Fn(usize) -> u64) {
+        let Some(first) = lanes.first() else { return };
+        let start = address(first);
+        let mut run = self.touch(start, start + 1, LaneMask::NONE);
+        for lane in lanes.iter() {
+            let (start, lane) = (address(lane), LaneMask::only(lane));
+            if start + bytes > self.next_line(start) {
+                self.add(start, bytes, lane);
+                continue;
+            }
+            let touch = self.touch(start, start + bytes, lane);
+            if touch.line == run.line {
+                run.join(touch);
+            } else {
+                self.insert(std::mem::replace(&mut run, touch));
+            }
+        }
+        self.insert(run);
+    }
+
     fn add(&mut self, mut address: u64, bytes: u64, mut lanes: LaneMask) {
         let end = address + bytes;
         while address < end {
             let next = end.min(self.next_line(address));
-            let touch = self.touch(address, next, std::mem::take(&mut lanes));
-            let hash = touch.line.wrapping_mul(0x9E37_79B1) >> 24;
-            let (seen, bit) = (&mut self.seen[hash as usize / 64], 1 << (hash % 64));
-            let candidates = if *seen & bit == 0 {
-                &mut []
-            } else {
-                &mut self.touches[..]
-            };
-            *seen |= bit;
-            match candidates
-                .iter_mut()
-                .rfind(|known| known.line == touch.line)
-            {
-                Some(known) => {
-                    (known.words, known.lanes) =
-                        (known.words | touch.words, known.lanes | touch.lanes)
-                }
-                None => self.touches.push(touch),
-            }
+            self.insert(self.touch(address, next, std::mem::take(&mut lanes)));
             address = next;
+        }
+    }
+
+    #[inline]
+    fn insert(&mut self, touch: Touch) {
+        let hash = touch.line.wrapping_mul(0x9E37_79B1) >> 24;
+        let (seen, bit) = (&mut self.seen[hash as usize / 64], 1 << (hash % 64));
+        let candidates = if *seen & bit == 0 {
+            &mut []
+        } else {
+            &mut self.touches[..]
+        };
+        *seen |= bit;
+        match candidates
+            .iter_mut()
+            .rfind(|known| known.line == touch.line)
+        {
+            Some(known) => known.join(touch),
+            None => self.touches.push(touch),
         }
     }
 

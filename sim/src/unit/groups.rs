@@ -159,14 +159,12 @@ impl ComputeUnit {
             return;
         };
         let issued = warp.charged_until.saturating_sub(1);
+        let drained = warp.last_access + Cycle::from(self.hardware.compute_unit.drain_latency);
         self.barrier_unit.reserve(
-            issued,
+            issued.max(drained),
             fractional_ticks(self.hardware.compute_unit.barrier_interval),
         );
-        group.counted_at = group
-            .counted_at
-            .max(self.barrier_unit.free_at())
-            .max(warp.last_access);
+        group.counted_at = group.counted_at.max(self.barrier_unit.free_at());
         if group.waiting.is_empty() {
             group.first_arrival = issued;
         }

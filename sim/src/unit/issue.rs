@@ -138,6 +138,9 @@ impl ComputeUnit {
                 Action::Branch => self.hardware.compute_unit.branch_latency,
                 _ => 1,
             };
+            let changes_lanes = span.lanes != warp.span.lanes && !warp.span.lanes.is_empty();
+            let latency =
+                latency + u32::from(changes_lanes) * self.hardware.compute_unit.divergence_latency;
             warp.spans_done += 1;
             (warp.span, warp.position, warp.span_end) = (span, steps.start, steps.end);
             let (launch, branch, after_branch) = (
@@ -183,6 +186,7 @@ impl ComputeUnit {
         }
         let warp = &mut self.warps[usize::from(index)];
         warp.records.clear();
+        warp.shapes.forget_rows();
         (warp.spans_done, warp.accesses_done, warp.effects_done) = (0, 0, 0);
         warp.stop = match &mut self.groups[usize::from(warp.group)] {
             Some(group) if !group.launch.is_stopped() => {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 use warploom_isa::{InstId, LaneMask, Records, Span, Stop};
 
+use super::banks::RecentShapes;
 use super::sub_core::Rank;
 use crate::description::Unit;
 use crate::launch::LaunchSlot;
@@ -63,6 +64,7 @@ pub(super) struct Warp {
     pub accesses_done: u32,
 
     pub records: Records,
+    pub shapes: RecentShapes,
     pub spans_done: u32,
     pub effects_done: u32,
     pub span: Span,
@@ -115,6 +117,7 @@ impl Warp {
             stop: Stop::Budget,
             accesses_done: 0,
             records: Records::default(),
+            shapes: RecentShapes::default(),
             spans_done: 0,
             effects_done: 0,
             span: Span {
@@ -138,7 +141,7 @@ impl Warp {
 
     /// Takes the place, and the storage, of a warp that has exited.
     pub fn succeed(&mut self, mut new: Self) {
-        new.generation = self.generation;
+        (new.generation, new.shapes) = (self.generation, self.shapes);
         new.records = std::mem::take(&mut self.records);
         *self = new;
     }

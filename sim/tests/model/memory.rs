@@ -92,10 +92,10 @@ fn lanes_coalesce_into_sectors() {
 
 #[test]
 fn dram_moves_one_burst_at_a_time() {
-    // 32 lines of one burst each, 4 cycles apart.
+    // 32 lines of one burst each, 4 cycles apart; then 31 more passes through the L1.
     assert_eq!(
         run(chase(Space::Global, &[(0, 128)]), &[]).cycles,
-        START + 330 + 31 * 4 + 2
+        START + 330 + 31 * 4 + 31 + 2
     );
 }
 

@@ -60,10 +60,11 @@ fn hash(seed: u64, lane: u32) -> u32 {
 }
 
 fn busy_warp(warp: &mut Warp) {
-    let id = warp.group * 64 + warp.number;
+    let (id, all) = (warp.group * 64 + warp.number, warp.lanes.0);
     warp.block(0);
     for trip in 0..1 + hash(id, 0) % 3 {
         let seed = id * 4 + u64::from(trip);
+        warp.on(all >> trip.min(all.count_ones() - 1));
         warp.block(1).access(Space::Global, seed * 256, 4, 4);
         warp.scatter(Space::Global, 4, |lane| hash(seed, lane) % 8192 * 4);
         warp.access(
@@ -82,7 +83,7 @@ fn busy_warp(warp: &mut Warp) {
             .access(Space::Private, 8, 0, 4)
             .stop(Stop::Budget);
     }
-    warp.span(23, AFTER_BARRIER);
+    warp.on(all).span(23, AFTER_BARRIER);
     for space in [Space::Local, Space::Global, Space::Global] {
         warp.access(space, 0, 0, 4)
             .effect(None, |_| Served::default());
@@ -146,7 +147,9 @@ pub fn observe(design: &Description, options: Options, watch: &Watch) -> Observa
 /// One warp runs every instruction that has a cost of its own.
 pub fn every_instruction(design: &Description) -> Script {
     let mut kernel = "b0:
-        r0 = id.local.x
+        ur0 = add.u32 ur0, 1
+        up0 = compare.lt.u32 ur0, 9
+        @up0 r0 = id.local.x
         r0 = load.global.u32 [ud0 + r0 * 4]
         r0 = load.local.u32 [0 + r0 * 4]
         atomic.add.global.u32 [ud0], r0
