@@ -38,6 +38,15 @@ GLOBAL_UPDATES = {
     "max": "atomic_max(slots,id)",
     "claim": "sum=atomic_cmpxchg(slots,0,1)",
 }
+TRAFFIC = {
+    "nothing": "",
+    "hits": "loaded=in[at&2047]",
+    "misses": "loaded=in[at]",
+    "spread_misses": "loaded=in[at*4]",
+    "stores": "out[at+1024]=r",
+    "local_stores": "words[768+(id&255)]=0",
+    "barriers": "barrier(CLK_LOCAL_MEM_FENCE)",
+}
 SCATTERED_UPDATES = {"tickets": "sum=atomic_inc(slots+id)", "claims": "sum=atomic_cmpxchg(slots+id,0,1)"}
 
 
@@ -213,6 +222,52 @@ def mixed() -> Iterator[Case]:
 
 def scattered(words: int) -> list[Argument]:
     return [zeros(words, u32), below(M, words)]
+
+
+def loaded() -> Iterator[Case]:
+    def case(name: str, kernel: str, items: int, group: int, words: int, *args: Argument, **macros: object) -> Case:
+        options = " ".join(
+            f"-D{macro}={value}" for macro, value in {"BARRIER": 0, "LOADS": 1, "TRAFFIC": "", **macros}.items()
+        )
+        return Case(
+            f"micro/loaded/{name}",
+            "loaded.cl",
+            kernel,
+            (items,),
+            (group,),
+            lambda: [zeros(items, u32), np.zeros(words, u32), *args],
+            options,
+        )
+
+    for kib in (32, 2048):
+        yield case(f"pages_{kib}k", "stream", 32, 32, 64 * kib * 256, u32(kib * 256), i32(64))
+    for warps, barrier in ((1, 0), (8, 0), (8, 1), (32, 0), (32, 1), (64, 0)):
+        items = UNITS * warps * 32
+        yield case(
+            f"stream_{warps}{'_barrier' * barrier}",
+            "stream",
+            items,
+            min(32 * warps, 256),
+            32 * items,
+            u32(items),
+            i32(32),
+            BARRIER=barrier,
+        )
+    for other in (1, 4):
+        yield case(f"hits_beside_misses_{other}", "hits_beside_misses", 256, 256, 32 * K, u32(other), i32(256))
+    for loads in (1, 8):
+        yield case(f"batches_of_{loads}", "batches", 32, 32, 128 * K, u32(32), i32(128), LOADS=loads)
+    for name, traffic in TRAFFIC.items():
+        options = f"-DBARRIER=0 -DLOADS=1 -DTRAFFIC={traffic}"
+        yield Case(
+            f"micro/loaded/local_beside_{name}",
+            "loaded.cl",
+            "beside_local_loads",
+            (K,),
+            (K,),
+            lambda: [zeros(1024 * K, u32), np.zeros(1024 * K, u32), i32(128)],
+            options,
+        )
 
 
 def warm() -> Iterator[Case]:

@@ -101,7 +101,8 @@ pub enum EventKind {
     Sample {
         /// Its warps on all compute units.
         resident_warps: u32,
-        /// The totals so far. The instructions of each unit and the floating-point operations are
+        /// The totals so far, less the bytes that wait at DRAM channels.
+        /// The instructions of each unit and the floating-point operations are
         /// counted only when the launch ends.
         counters: Box<Counters>,
     },

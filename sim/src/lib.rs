@@ -16,6 +16,7 @@ mod memory;
 mod occupancy;
 mod pipes;
 pub mod policy;
+mod prefetch;
 mod program;
 mod results;
 mod time;

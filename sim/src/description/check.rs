@@ -120,6 +120,11 @@ fn dram(Hardware { l2, dram, .. }: &Hardware) -> Result<(), Conflict> {
         &["dram.burst", "l2.line"],
     )?;
     require(
+        dram.refresh_ns < dram.refresh_interval_ns,
+        "refresh must leave time for transfers",
+        &["dram.refresh_ns", "dram.refresh_interval_ns"],
+    )?;
+    require(
         dram.row.is_power_of_two() && dram.row >= l2.line,
         "a DRAM row must be a power of two, and at least a line",
         &["dram.row", "l2.line"],

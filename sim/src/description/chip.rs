@@ -201,7 +201,7 @@ impl Units {
         Some(match unit {
             Unit::Fp32 => &self.fp32,
             Unit::Integer => &self.integer,
-            Unit::Multiply => &self.multiply,
+            Unit::Multiply | Unit::Wide => &self.multiply,
             Unit::Fp64 => &self.fp64,
             Unit::Special => &self.special,
             Unit::Uniform => &self.uniform,

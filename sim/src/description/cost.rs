@@ -22,6 +22,8 @@ pub(crate) enum Unit {
     Global,
     /// Takes an issue slot and nothing else.
     Control,
+    /// Holds the multiply unit twice as long. Only costs name it: a step has `Multiply`.
+    Wide,
 }
 
 /// A number of operations on each unit and a latency, written `"3 integer, 1 special, 44 cycles"`.
@@ -99,7 +101,7 @@ impl Value for Cost {
         let expected = || {
             format!(
                 "\"free\", or a list such as \"3 integer, 1 special, 44 cycles\" of up to \
-                 {MOST_OPERATIONS} operations each on fp32, integer, multiply, fp64, special, \
+                 {MOST_OPERATIONS} operations each on fp32, integer, multiply, wide, fp64, special, \
                  uniform, memory and control, and up to {LONGEST_LATENCY} cycles"
             )
         };

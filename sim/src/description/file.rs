@@ -72,6 +72,13 @@ impl File {
                 file: path.display().to_string(),
                 cause,
             })?;
+        if DeTable::parse(&text).is_ok_and(|table| table.get_ref().is_empty()) {
+            let problem = "the file sets nothing; start it with `extends = \"NAME\"`".to_owned();
+            return Err(DescriptionError::Malformed {
+                place: path.display().to_string(),
+                problem,
+            });
+        }
         let name = path
             .file_stem()
             .unwrap_or_default()

@@ -10,6 +10,10 @@ use super::value::{Key, Node, Visitor, tables};
 tables! {
     /// What the instructions cost that are not one plain operation on their unit.
     pub struct Instructions {
+        /// What every warp does first.
+        start: Cost = Cost::FREE;
+        /// Loading an argument or a size of the launch, once for each that a kernel uses.
+        input: Cost = Cost::FREE;
         /// Reading a work-item's or work-group's position.
         position: Cost = Cost::one(Integer);
         /// Adding a scaled index to a 64-bit pointer. Accesses with the same sum share it.

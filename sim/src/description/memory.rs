@@ -21,6 +21,9 @@ tables! {
         latency: u32 = 32, "cycles", 1..=10_000;
         /// What an image read takes longer than a load.
         image_latency: u32 = 60, "cycles", 0..=10_000;
+        /// Whether a load that missed takes its passes after its data has come, behind those of
+        /// other such loads.
+        replays_misses: bool = false;
         /// Lines that can share a pass.
         lookups: u32 = 1, "lines", 1..=16;
         /// Data delivered in a pass. Words at the same place in different lines need a pass each.
@@ -99,7 +102,7 @@ tables! {
         sides: u32 = 1, "sides", 1..=16;
         /// To another side and back.
         crossing_latency: u32 = 200, "cycles", 0..=100_000;
-        /// Data that a slice exchanges with the other sides in a cycle, each way.
+        /// Data that a slice exchanges with the other sides in a cycle, both ways together.
         crossing_width: f64 = 32.0, "bytes a cycle", 0.1..=4096.0;
         /// Consecutive memory that stays in one slice.
         interleave: Bytes = 256, "bytes", 16..=MIB;
@@ -109,16 +112,23 @@ tables! {
         replacement: Replacement = Replacement::Lru;
         /// When stored data goes on to DRAM.
         write_policy: WritePolicy = WritePolicy::WriteBack;
-        /// The shortest time that a request holds a slice.
+        /// The most lines of a set that hold stored data. Beyond them the oldest is written to DRAM.
+        dirty_ways: u32 = 256, "lines", 1..=256;
+        /// The same, for lines with a sector that is written in part and otherwise absent.
+        partly_written_ways: u32 = 256, "lines", 1..=256;
+        /// The shortest time that a read holds a slice.
         interval: f64 = 1.0, "cycles", 0..=1000;
+        /// The shortest time that a store or atomic does.
+        write_interval: f64 = 1.0, "cycles", 0..=1000;
         /// Data that a slice reads in a cycle.
         read_width: f64 = 64.0, "bytes a cycle", 0.1..=4096.0;
         /// Data that a slice writes in a cycle.
         write_width: f64 = 32.0, "bytes a cycle", 0.1..=4096.0;
         /// What a store or atomic holds a slice longer, if it fills a sector only in part.
         partial_write_interval: f64 = 1.0, "cycles", 0..=1000;
-        /// Time that a slice's atomic unit takes for each sector, and again for each lane that
-        /// repeats an address.
+        /// Data that a slice's atomic unit changes in a cycle.
+        atomic_width: f64 = 16.0, "bytes a cycle", 0.1..=4096.0;
+        /// Time that it takes for a request at least, and again for each lane that repeats an address.
         atomic_interval: f64 = 2.0, "cycles", 0..=1000;
         /// What an atomic takes longer than a load.
         atomic_latency: u32 = 20, "cycles", 0..=100_000;
@@ -134,8 +144,10 @@ tables! {
         channel_bits: u32 = 64, "bits", 1..=4096;
         /// The clock of the data bus, which moves data on both edges.
         clock_mhz: f64 = 2000.0, "MHz", 1..=100_000;
-        /// The share of time that refresh leaves for transfers.
-        availability: f64 = 0.95, "fraction", 0.01..=1.0;
+        /// Time between two refreshes of a channel. The channels take turns.
+        refresh_interval_ns: f64 = 3900.0, "ns", 1..=1_000_000;
+        /// Time for which a refresh stops a channel.
+        refresh_ns: f64 = 200.0, "ns", 0..=100_000;
         /// The least that a read fetches, and the least that any transfer holds the bus for.
         burst: Bytes = 64, "bytes", 4..=128;
         /// What a miss to an open row of an idle channel takes longer than an L2 hit.

@@ -151,6 +151,6 @@ impl Chip {
 
     fn partition(&self, index: usize) -> MutexGuard<'_, Partition> {
         self.partitions
-            .get(index, || Partition::new(&self.hardware))
+            .get(index, || Partition::new(index as u32, &self.hardware))
     }
 }

@@ -20,6 +20,9 @@ pub(crate) struct Desk {
     pub events: Vec<(u32, Vec<Event>)>,
     /// Whether anything happened that could end a warp's spinning.
     pub progress: bool,
+    /// Storage that parts borrow, since this thread has it in its cache.
+    pub spare_responses: Vec<Response>,
+    pub spare_order: Vec<u64>,
     /// Whether a warp spun.
     pub spun: bool,
 }

@@ -156,6 +156,13 @@ impl Engine {
                 self.crew
                     .desks()
                     .for_each(|desk| *counters += &desk.tallies[slot].counters);
+                for partition in self.crew.chip().partitions.all_existing() {
+                    for [reads, writes] in partition.queued_bytes() {
+                        counters.dram_read_bytes = counters.dram_read_bytes.saturating_sub(reads);
+                        counters.dram_write_bytes =
+                            counters.dram_write_bytes.saturating_sub(writes);
+                    }
+                }
                 let resident_warps = self
                     .crew
                     .chip()

@@ -138,6 +138,32 @@ impl Cache {
         )
     }
 
+    /// The place and number of the `nth` line of a set that `counts`, from the front.
+    #[inline]
+    pub fn nth_of_set(
+        &self,
+        index: u32,
+        nth: usize,
+        counts: impl Fn(LineNumber, &Line) -> bool,
+    ) -> Option<(usize, LineNumber)> {
+        let ways = self.set_of(index);
+        let set = self.ways.get(ways.clone()).filter(|set| nth < set.len())?;
+        ways.zip(set)
+            .filter(|(_, way)| counts(way.number, &way.line))
+            .nth(nth)
+            .map(|(place, way)| (place, way.number))
+    }
+
+    /// Reads the set that `index` chooses.
+    #[inline]
+    pub fn prefetch(&self, index: u32) -> u64 {
+        let set = self.ways.get(self.set_of(index)).unwrap_or_default();
+        set.iter()
+            .step_by(4)
+            .chain(set.last())
+            .fold(0, |all, way| all ^ u64::from(way.number))
+    }
+
     /// Forgets a line, dirty or not.
     pub fn remove(&mut self, number: LineNumber, index: u32) {
         let range = self.set_of(index);

@@ -44,9 +44,13 @@ struct Timing {
     row_cycle: Tick,
     activate_interval: Tick,
     turnaround: Tick,
+    refresh: Tick,
+    refresh_interval: Tick,
 }
 
 pub(crate) struct Channel {
+    /// Of the waiting reads, and of the waiting writes.
+    pub queued_bytes: [u64; 2],
     timing: Timing,
     scheduler: DramScheduler,
     capacity: usize,
@@ -54,14 +58,17 @@ pub(crate) struct Channel {
     banks: Vec<Bank>,
     bus_free_at: Tick,
     next_activation: Tick,
+    /// When the next refresh is due.
+    next_refresh: Tick,
     writing: bool,
 }
 
 impl Channel {
-    pub fn new(hardware: &Hardware) -> Self {
+    /// `number` counts the channels of the whole chip.
+    pub fn new(hardware: &Hardware, number: u32) -> Self {
         let dram = &hardware.dram;
         let in_ticks = |ns: f64| fractional_ticks(ns * hardware.clock_mhz / 1000.0);
-        let bytes_per_ns = dram.peak_gb_per_s() * dram.availability / f64::from(dram.channels);
+        let bytes_per_ns = dram.peak_gb_per_s() / f64::from(dram.channels);
         Self {
             timing: Timing {
                 burst: in_ticks(dram.burst as f64 / bytes_per_ns),
@@ -71,6 +78,8 @@ impl Channel {
                 row_cycle: in_ticks(dram.row_cycle_ns),
                 activate_interval: in_ticks(dram.activate_interval_ns),
                 turnaround: in_ticks(dram.turnaround_ns),
+                refresh: in_ticks(dram.refresh_ns),
+                refresh_interval: in_ticks(dram.refresh_interval_ns).max(1),
             },
             scheduler: dram.scheduler,
             capacity: dram.queue as usize,
@@ -85,7 +94,11 @@ impl Channel {
             ],
             bus_free_at: 0,
             next_activation: 0,
+            next_refresh: in_ticks(
+                dram.refresh_interval_ns * f64::from(number + 1) / f64::from(dram.channels),
+            ),
             writing: false,
+            queued_bytes: [0; 2],
         }
     }
 
@@ -94,6 +107,7 @@ impl Channel {
     }
 
     pub fn enqueue(&mut self, transfer: Transfer) {
+        self.queued_bytes[usize::from(transfer.is_write)] += u64::from(transfer.bytes);
         self.queue.push_back(transfer);
     }
 
@@ -114,10 +128,15 @@ impl Channel {
             .map(|transfer| self.data_start(transfer) - self.bus_free_at)
     }
 
-    /// Gives the bus to the request that the scheduler picks.
+    /// Gives the bus to the request that the scheduler picks, or else to a refresh.
     pub fn serve_next(&mut self) -> Option<Served> {
         let left = self.next_choice();
+        if ticks(left) >= self.next_refresh {
+            self.refresh(ticks(left));
+            return None;
+        }
         let transfer = self.queue.remove(self.scheduler.pick(self))?;
+        self.queued_bytes[usize::from(transfer.is_write)] -= u64::from(transfer.bytes);
         let start = self.data_start(&transfer);
         let activation = self.activation(&transfer);
         let bank = &mut self.banks[usize::from(transfer.address.bank)];
@@ -142,6 +161,13 @@ impl Channel {
                 data.max(left)
             },
         })
+    }
+
+    /// Does the latest refresh that was due by `now`. Earlier ones found the channel idle.
+    fn refresh(&mut self, now: Tick) {
+        let due = now - (now - self.next_refresh) % self.timing.refresh_interval;
+        self.bus_free_at = self.bus_free_at.max(due) + self.timing.refresh;
+        self.next_refresh = due + self.timing.refresh_interval;
     }
 
     /// When the request's row would be opened, if it is not open. A controller opens rows ahead,

@@ -6,6 +6,14 @@ use std::collections::VecDeque;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Ticket(u32);
 
+impl Ticket {
+    /// A number below 2^32 that rises from one operation to the next.
+    #[inline]
+    pub fn order(self) -> u64 {
+        self.0.into()
+    }
+}
+
 pub(crate) struct InFlight<T> {
     entries: VecDeque<T>,
     oldest: u32,

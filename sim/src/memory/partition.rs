@@ -14,16 +14,20 @@ use crate::description::Hardware;
 use crate::engine::Desk;
 use crate::policy::WritePolicy;
 use crate::policy::write::Stored;
+use crate::prefetch::prefetch;
 use crate::time::{NEVER, Port, Tick, fractional_ticks};
 use crate::{Counters, Cycle, Level};
+
+/// Enough for every credit of the largest chip. It leaves 22 bits for a cycle of a window.
+const POSITION_BITS: u32 = 26;
+const PREFETCHED_REQUESTS: usize = 32;
 
 struct Slice {
     cache: Cache,
     /// Requests from the compute units of its side.
     port: Port,
-    /// Data that it gets from other sides, and data that it sends there.
-    crossing_in: Port,
-    crossing_out: Port,
+    /// Data that it exchanges with other sides.
+    crossing: Port,
     atomic_unit: Port,
 }
 
@@ -47,11 +51,13 @@ struct Answer {
 /// Durations for each request or sector.
 struct Timing {
     request: Tick,
+    write_request: Tick,
     read: Tick,
     write: Tick,
     partial_write: Tick,
     crossing: Tick,
     atomic: Tick,
+    atomic_word: Tick,
     latency: u32,
     crossing_latency: u32,
     atomic_latency: u32,
@@ -64,6 +70,8 @@ pub(crate) struct Partition {
     geometry: Geometry,
     timing: Timing,
     write_policy: WritePolicy,
+    dirty_ways: usize,
+    partly_written_ways: usize,
     /// Side after side.
     slices: Vec<Slice>,
     channels: Vec<Channel>,
@@ -71,7 +79,7 @@ pub(crate) struct Partition {
 }
 
 impl Partition {
-    pub fn new(hardware: &Hardware) -> Self {
+    pub fn new(number: u32, hardware: &Hardware) -> Self {
         let (l2, map) = (&hardware.l2, AddressMap::new(hardware));
         let sector_time = |width: f64| fractional_ticks(l2.sector as f64 / width);
         let slice = |_| Slice {
@@ -82,8 +90,7 @@ impl Partition {
                 l2.hashing,
             ),
             port: Port::default(),
-            crossing_in: Port::default(),
-            crossing_out: Port::default(),
+            crossing: Port::default(),
             atomic_unit: Port::default(),
         };
         Self {
@@ -92,6 +99,8 @@ impl Partition {
             geometry: Geometry::new(hardware),
             timing: Timing {
                 request: fractional_ticks(l2.interval),
+                write_request: fractional_ticks(l2.write_interval),
+                atomic_word: fractional_ticks(4.0 / l2.atomic_width),
                 read: sector_time(l2.read_width),
                 write: sector_time(l2.write_width),
                 partial_write: fractional_ticks(l2.partial_write_interval),
@@ -102,9 +111,11 @@ impl Partition {
                 atomic_latency: l2.atomic_latency,
             },
             write_policy: l2.write_policy,
+            dirty_ways: l2.dirty_ways as usize,
+            partly_written_ways: l2.partly_written_ways as usize,
             slices: (0..map.slices * l2.sides).map(slice).collect(),
             channels: (0..map.channels.get() * l2.sides)
-                .map(|_| Channel::new(hardware))
+                .map(|channel| Channel::new(hardware, channel * map.partitions.get() + number))
                 .collect(),
             fetches: InFlight::new(),
         }
@@ -113,21 +124,46 @@ impl Partition {
     /// Simulates a window, and returns the cycle of the next event after it.
     pub fn advance(&mut self, window: &Range<Cycle>, desk: &mut Desk) -> Cycle {
         let mut inbox = std::mem::take(&mut self.inbox);
-        inbox.sort_unstable_by_key(|request| (request.cycle, request.sender));
-        let due = inbox.partition_point(|request| request.cycle < window.end);
-        for request in inbox.drain(..due) {
-            self.run_channels(request.cycle, desk);
-            self.serve(&request, desk);
+        let mut order = std::mem::take(&mut desk.spare_order);
+        let due = inbox
+            .iter()
+            .zip(0..)
+            .filter(|(request, _)| request.cycle < window.end);
+        order.extend(due.map(|(request, position)| {
+            // By cycle, then by compute unit. The inbox has each one's requests in order.
+            let cycle = request.cycle.saturating_sub(window.start);
+            (cycle << u16::BITS | u64::from(request.sender.unit)) << POSITION_BITS | position
+        }));
+        order.sort_unstable();
+        let request = |key: &u64| &inbox[(key % (1 << POSITION_BITS)) as usize];
+        for batch in order.chunks(PREFETCHED_REQUESTS) {
+            prefetch(batch.iter().map(request).map(|request| {
+                let (near, home) = self.slices_of(request);
+                self.slices[near].cache.prefetch(request.home.index)
+                    ^ self.slices[home].cache.prefetch(request.home.index)
+            }));
+            for request in batch.iter().map(request) {
+                self.run_channels(request.cycle, desk);
+                self.serve(request, desk);
+            }
         }
+        inbox.retain(|request| request.cycle >= window.end);
+        order.clear();
+        desk.spare_order = order;
         self.run_channels(window.end, desk);
         self.fetches
             .retire(|fetch| fetch.done.is_some_and(|done| done < window.end));
         self.inbox = inbox;
         let choices = self.channels.iter().map(Channel::next_choice);
         choices
-            .chain(self.inbox.first().map(|request| request.cycle))
+            .chain(self.inbox.iter().map(|request| request.cycle))
             .min()
             .unwrap_or(NEVER)
+    }
+
+    /// The bytes that wait to be read from DRAM, and to be written.
+    pub fn queued_bytes(&self) -> impl Iterator<Item = [u64; 2]> {
+        self.channels.iter().map(|channel| channel.queued_bytes)
     }
 
     /// Forgets a line on every side.
@@ -154,7 +190,7 @@ impl Partition {
         for channel in &mut self.channels {
             while channel.next_choice() < until {
                 let Some(served) = channel.serve_next() else {
-                    break;
+                    continue;
                 };
                 if let Some(fetch) = self.fetches.get(served.fetch) {
                     fetch.done = Some(served.done);
@@ -171,10 +207,7 @@ impl Partition {
         if let Some((effect, lanes)) = request.effect.as_deref() {
             desk.progress |= effect.serve(*lanes).changed;
         }
-        let side = self.map.sides.remainder(request.sender.unit.into());
-        let near = (side * self.map.slices) as usize + usize::from(request.home.slice);
-        let home = usize::from(request.home.side) * self.map.slices as usize
-            + usize::from(request.home.slice);
+        let (near, home) = self.slices_of(request);
         let tally = &mut desk.tallies[usize::from(request.launch)];
         let hold = self.hold(request);
         tally.busy.l2 += hold;
@@ -194,7 +227,8 @@ impl Partition {
                 returns_data,
             } => {
                 let sectors = request.sectors.count_ones() as u8;
-                let work = self.timing.atomic * Tick::from(sectors + repeats);
+                let words = self.timing.atomic_word * Tick::from(request.words.count_ones());
+                let work = words.max(self.timing.atomic * (1 + Tick::from(repeats)));
                 let slice = &mut self.slices[home];
                 slice.atomic_unit.reserve(request.cycle, work);
                 answer.earliest = answer.earliest.max(slice.atomic_unit.last_busy());
@@ -217,17 +251,27 @@ impl Partition {
         }
     }
 
+    /// The slice that a request arrives at, and the home of its line.
+    #[inline]
+    fn slices_of(&self, request: &Request) -> (usize, usize) {
+        let side = self.map.sides.remainder(request.sender.unit.into());
+        let near = (side * self.map.slices) as usize + usize::from(request.home.slice);
+        let home = usize::from(request.home.side) * self.map.slices as usize
+            + usize::from(request.home.slice);
+        (near, home)
+    }
+
     /// How long a request holds the slice that it arrives at.
     #[inline]
     fn hold(&self, request: &Request) -> Tick {
         let sectors = Tick::from(request.sectors.count_ones());
-        self.timing.request.max(match request.kind {
-            RequestKind::Read => sectors * self.timing.read,
-            _ => {
-                sectors * self.timing.write
-                    + Tick::from(request.is_partial) * self.timing.partial_write
-            }
-        })
+        let timing = &self.timing;
+        match request.kind {
+            RequestKind::Read => timing.request.max(sectors * timing.read),
+            _ => timing.write_request.max(
+                sectors * timing.write + Tick::from(request.is_partial) * timing.partial_write,
+            ),
+        }
     }
 
     /// Returns the fetch that the answer must wait for.
@@ -296,13 +340,7 @@ impl Partition {
         answer: &mut Answer,
     ) {
         if near != home {
-            let slice = &mut self.slices[near];
-            let port = if request.kind == RequestKind::Read {
-                &mut slice.crossing_in
-            } else {
-                &mut slice.crossing_out
-            };
-            let start = port.reserve(
+            let start = self.slices[near].crossing.reserve(
                 request.cycle,
                 Tick::from(sectors.count_ones()) * self.timing.crossing,
             );
@@ -350,18 +388,37 @@ impl Partition {
     #[inline]
     fn store(&mut self, request: &Request, home: usize, counters: &mut Counters) -> Option<Ticket> {
         let (geometry, policy) = (self.geometry, self.write_policy);
+        let is_partial = |line: &Line| geometry.touched(line.dirty) & !line.present != 0;
         let (line, hold_up) = self.line(request, home, counters);
+        let before = *line;
         line.dirty |= request.words;
         line.present |= geometry.covered(line.dirty);
-        if !policy.writes_now(Stored {
-            whole_line: line.dirty == geometry.all_words(),
+        let after = *line;
+        let cache = &mut self.slices[home].cache;
+        let set = request.home.index;
+        let to_clean = if policy.writes_now(Stored {
+            whole_line: after.dirty == geometry.all_words(),
         }) {
+            cache.nth_of_set(set, 0, |number, _| number == request.line)
+        } else if is_partial(&after)
+            && !is_partial(&before)
+            && let Some(way) =
+                cache.nth_of_set(set, self.partly_written_ways, |_, line| is_partial(line))
+        {
+            Some(way)
+        } else if before.dirty == 0 {
+            cache.nth_of_set(set, self.dirty_ways, |_, line| line.dirty != 0)
+        } else {
+            None
+        };
+        let Some((way, number)) = to_clean else {
             return hold_up;
-        }
+        };
+        let line = cache.line(way);
         let stored = *line;
         line.present |= geometry.touched(line.dirty);
         line.dirty = 0;
-        self.write_back(request.cycle, request.line, stored, counters)
+        self.write_back(request.cycle, number, stored, counters)
             .or(hold_up)
     }
 

@@ -44,6 +44,7 @@ pub(super) fn cost(inst: &Inst, kernel: &Kernel, hardware: &Hardware) -> Cost {
     if is_uniform && on_integers {
         cost.moved(Unit::Integer, Unit::Uniform)
             .moved(Unit::Multiply, Unit::Uniform)
+            .moved(Unit::Wide, Unit::Uniform)
     } else {
         cost
     }

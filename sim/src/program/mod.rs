@@ -42,6 +42,8 @@ pub(crate) struct Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
     Compute,
+    /// Holds its unit twice as long.
+    WideCompute,
     Branch,
     /// A jump or exit, after which the warp never goes straight on.
     Jump,
@@ -61,6 +63,13 @@ pub(crate) enum Action {
 }
 
 impl Action {
+    #[inline]
+    pub fn uses_pipeline(self) -> bool {
+        !matches!(
+            self,
+            Self::Compute | Self::WideCompute | Self::Branch | Self::Jump
+        )
+    }
     #[inline]
     pub fn is_effect(self) -> bool {
         matches!(

@@ -1,5 +1,7 @@
 //! Expands each block into steps, and times them for a warp that has its sub-core to itself.
 
+use std::collections::HashSet;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 use strum::EnumCount;
@@ -77,6 +79,9 @@ pub(super) fn schedule(kernel: &Kernel, hardware: &Hardware) -> (Vec<Step>, Vec<
         scheduler.start_block(block);
         for (id, inst) in kernel.block_insts(block) {
             starts.push(scheduler.steps.len() as u32);
+            if id.index() == 0 {
+                scheduler.start_kernel(id);
+            }
             if id == kernel.blocks[block] && joins[block] {
                 scheduler.issue(
                     id,
@@ -117,6 +122,23 @@ fn joins(kernel: &Kernel) -> SecondaryMap<BlockId, bool> {
 }
 
 impl Scheduler<'_> {
+    fn start_kernel(&mut self, first: InstId) {
+        let costs = &self.hardware.instructions;
+        self.issue(first, costs.start, false, Value::default());
+        let used: HashSet<Reg> = self.kernel.insts.values().flat_map(Inst::uses).collect();
+        for &(reg, _) in self
+            .kernel
+            .inputs
+            .iter()
+            .filter(|(reg, _)| used.contains(reg))
+        {
+            self.values[reg] = Some((
+                self.block,
+                self.issue(first, costs.input, false, Value::default()),
+            ));
+        }
+    }
+
     fn start_block(&mut self, block: BlockId) {
         (self.block, self.time, self.unit_free_at) = (block, 0, [0; Unit::COUNT]);
         let fixed = self
@@ -125,7 +147,8 @@ impl Scheduler<'_> {
             .filter(|(_, inst)| !costs::suits_multiplier(inst));
         let costs = fixed.map(|(_, inst)| costs::cost(inst, self.kernel, self.hardware));
         let surplus = |cost: Cost| {
-            i64::from(cost.count(Unit::Integer)) - i64::from(cost.count(Unit::Multiply))
+            i64::from(cost.count(Unit::Integer))
+                - i64::from(cost.count(Unit::Multiply) + 2 * cost.count(Unit::Wide))
         };
         self.integer_surplus = costs.map(surplus).sum();
     }
@@ -139,6 +162,7 @@ impl Scheduler<'_> {
                 .iter()
                 .all(|&it| self.dependences.is_awaited(it));
             let sources_ready = sources.ready;
+            self.integer_surplus -= 2 * i64::from(prelude.cost.count(Unit::Wide));
             needs = self.issue(id, prelude.cost, true, sources);
             if let Some(writer) = needs
                 .writer
@@ -217,6 +241,16 @@ impl Scheduler<'_> {
                 };
                 self.integer_surplus -= if unit == Unit::Multiply { 1 } else { -1 };
             }
+            let action = match unit {
+                Unit::Memory => Action::Shuffle,
+                Unit::Wide => Action::WideCompute,
+                _ => Action::Compute,
+            };
+            let (unit, turns) = if unit == Unit::Wide {
+                (Unit::Multiply, 2)
+            } else {
+                (unit, 1)
+            };
             let unhindered = self.time.max(self.unit_free_at[unit as usize]);
             let time = unhindered.max(needs.ready);
             let stall = if time > unhindered {
@@ -227,7 +261,7 @@ impl Scheduler<'_> {
             let whole = *first_time.get_or_insert(time) + cost.latency();
             let latency = self.hardware.latency(unit).max(whole.saturating_sub(time));
             self.time = time + 1;
-            self.unit_free_at[unit as usize] = time + self.hardware.interval(unit);
+            self.unit_free_at[unit as usize] = time + turns * self.hardware.interval(unit);
 
             let writer = self.steps.len();
             result = if latency > LONGEST_STATIC_LATENCY {
@@ -242,11 +276,7 @@ impl Scheduler<'_> {
                     ..Value::default()
                 }
             };
-            let action = if unit == Unit::Memory {
-                Action::Shuffle
-            } else {
-                Action::Compute
-            };
+
             let (stall, latency) = (stall as u16, latency.min(u16::MAX.into()) as u16);
             self.steps.push(Step {
                 inst,

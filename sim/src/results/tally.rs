@@ -9,6 +9,7 @@ use warploom_isa::{AluOp, InstId, Op, Span, Type};
 use super::*;
 use crate::description::{Hardware, Unit};
 use crate::launch::Launch;
+use crate::program::Action;
 use crate::time::{Tick, ticks};
 
 #[derive(Default)]
@@ -129,6 +130,9 @@ impl Tally {
                 ..
             } = self.instructions[step.inst.index()].counters;
             operations[step.unit as usize] += executions;
+            if step.action == Action::WideCompute {
+                operations[Unit::Wide as usize] += executions;
+            }
             let is_single = matches!(
                 kernel.insts[step.inst].op,
                 Op::Alu(AluOp::Add | AluOp::Sub | AluOp::Mul, _)
@@ -174,7 +178,10 @@ impl Tally {
             ),
             (Resource::Fp32, of_unit(Unit::Fp32)),
             (Resource::Integer, of_unit(Unit::Integer)),
-            (Resource::Multiply, of_unit(Unit::Multiply)),
+            (
+                Resource::Multiply,
+                of_unit(Unit::Multiply) + of_unit(Unit::Wide),
+            ),
             (Resource::Fp64, of_unit(Unit::Fp64)),
             (Resource::Special, of_unit(Unit::Special)),
             (

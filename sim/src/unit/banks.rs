@@ -33,6 +33,10 @@ struct Shape {
 pub(super) struct RecentShapes([Option<(Shape, Passes)>; 2]);
 
 impl RecentShapes {
+    #[inline]
+    pub fn prefetch(&self) -> u64 {
+        self.0[1].is_some().into()
+    }
     /// Forgets the shapes that point into records which are about to be replaced.
     #[inline]
     pub fn forget_rows(&mut self) {

@@ -74,6 +74,16 @@ impl ComputeUnit {
         }
         if matches!(action, Action::Load | Action::ImageRead) {
             access.ready_at = access.ready_at.max(access.started + Cycle::from(latency));
+            let warp = &mut self.warps[usize::from(access.warp)];
+            let promise = warp
+                .step
+                .slot
+                .map(|slot| &mut warp.scoreboard[slot.index()]);
+            if let Some(promise) =
+                promise.filter(|it| it.unanswered > 0 && self.hardware.l1.replays_misses)
+            {
+                promise.passes = (u32::from(promise.passes) + passes).min(u8::MAX.into()) as u8;
+            }
         }
         access.detail.passes += passes;
         access.detail.level = access.detail.level.max(if action == Action::Store {

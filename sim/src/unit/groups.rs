@@ -143,7 +143,11 @@ impl ComputeUnit {
             .min_by_key(|&it| self.sub_cores[it].load())
             .unwrap_or(0);
         self.next_sub_core = sub_core + 1;
-        let rank = self.sub_cores[sub_core].add(index, |warp, rank| {
+        let youngest = self.sub_cores[sub_core]
+            .youngest()
+            .map(|it| self.warps[usize::from(it)].group);
+        let starts_group = youngest != Some(place.slot as u16);
+        let rank = self.sub_cores[sub_core].add(index, starts_group, |warp, rank| {
             self.warps[usize::from(warp)].rank = rank
         });
         let warp = &mut self.warps[usize::from(index)];

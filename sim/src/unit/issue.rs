@@ -17,7 +17,7 @@ impl ComputeUnit {
     pub(super) fn issue(&mut self, index: WarpIndex, now: Cycle, desk: &mut Desk) {
         let warp = &mut self.warps[usize::from(index)];
         let (step, ready_since) = (warp.step, warp.charged_until);
-        let held = self.sub_cores[usize::from(warp.sub_core)].occupy(step.unit, ready_since, now);
+        let held = self.sub_cores[usize::from(warp.sub_core)].occupy(step, ready_since, now);
         let held_for = match step.unit {
             Unit::Memory => Reason::LocalQueue,
             Unit::Global => Reason::GlobalQueue,
@@ -32,21 +32,17 @@ impl ComputeUnit {
         (warp.charged_until, warp.issued_until) = (now + 1, now + 1);
         warp.position += 1;
 
-        if matches!(step.action, Action::Compute | Action::Branch | Action::Jump) {
-            if let Some(slot) = step.slot {
-                warp.scoreboard[slot.index()].add(
-                    now + Cycle::from(step.latency),
-                    step.inst,
-                    Reason::Dependency,
-                );
-            }
-            if warp.is_watched {
-                self.watch_issue(index, ready_since, held, held_for);
-            }
-        } else {
-            if warp.is_watched {
-                self.watch_issue(index, ready_since, held, held_for);
-            }
+        if let Some(slot) = step.slot.filter(|_| !step.action.uses_pipeline()) {
+            warp.scoreboard[slot.index()].add(
+                now + Cycle::from(step.latency),
+                step.inst,
+                Reason::Dependency,
+            );
+        }
+        if warp.is_watched {
+            self.watch_issue(index, ready_since, held, held_for);
+        }
+        if step.action.uses_pipeline() {
             self.use_pipeline(index, now, desk);
         }
         self.proceed(index, desk);

@@ -118,6 +118,13 @@ impl Link {
         self.questions.next_ticket()
     }
 
+    #[inline]
+    pub fn prefetch(&mut self, ticket: Ticket) -> u64 {
+        self.question(ticket).map_or(0, |question| {
+            question.answered_at ^ question.waiters.len() as u64
+        })
+    }
+
     /// The question, unless its answer came in an earlier window.
     #[inline]
     pub fn question(&mut self, ticket: Ticket) -> Option<&mut Question> {

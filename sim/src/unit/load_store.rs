@@ -29,6 +29,8 @@ const CONSTANT_CACHE_WAYS: u32 = 2;
 pub(super) struct LoadStore {
     /// Local memory and the L1 share this path.
     pub pipeline: Port,
+    /// Delivers the data of loads that missed.
+    pub replay: Port,
     pub constant_port: Port,
     pub l1_interval: Tick,
     pub constant_interval: Tick,
@@ -59,6 +61,7 @@ impl LoadStore {
         let l1 = &hardware.l1;
         Self {
             pipeline: Port::default(),
+            replay: Port::default(),
             constant_port: Port::default(),
             l1_interval: fractional_ticks(l1.interval),
             constant_interval: fractional_ticks(hardware.constant_cache.interval),

@@ -20,7 +20,8 @@ use crate::description::Hardware;
 use crate::dispatcher::GroupStart;
 use crate::engine::Desk;
 use crate::memory::Response;
-use crate::time::{NEVER, Port};
+use crate::prefetch::prefetch;
+use crate::time::{NEVER, Port, ticks};
 use fetch::CodeFetch;
 use groups::Group;
 use link::Link;
@@ -83,8 +84,17 @@ impl ComputeUnit {
         for Group { launch, .. } in self.groups.iter().flatten() {
             desk.tallies[usize::from(launch.slot)].prepare(launch);
         }
+        prefetch(self.warps.iter().map(Warp::prefetch));
+        prefetch(self.sub_cores.iter().map(SubCore::prefetch));
         self.take_responses(window, desk);
         self.start_groups(window.end, desk);
+        let will_run = |warp: &&Warp| warp.blocked_on.is_none() && warp.charged_until < window.end;
+        prefetch(
+            self.warps
+                .iter()
+                .filter(will_run)
+                .map(Warp::prefetch_records),
+        );
 
         let mut now = if plain_stepping {
             window.start
@@ -113,9 +123,8 @@ impl ComputeUnit {
         }
         let messages = self
             .responses
-            .first()
+            .iter()
             .map(|it| it.cycle)
-            .into_iter()
             .chain(self.starts.first().map(|it| it.cycle));
         messages.fold(self.next_issue(), Cycle::min)
     }
@@ -129,22 +138,40 @@ impl ComputeUnit {
 
     /// Deals with all of the window's responses at once: each only sets times that lie ahead.
     fn take_responses(&mut self, window: &Range<Cycle>, desk: &mut Desk) {
-        let mut responses = std::mem::take(&mut self.responses);
-        responses.sort_unstable_by_key(|response| (response.cycle, response.ticket));
-        let due = responses.partition_point(|response| response.cycle < window.end);
-        for response in responses.drain(..due) {
+        let mut responses = std::mem::take(&mut desk.spare_responses);
+        responses.extend(
+            self.responses
+                .extract_if(.., |response| response.cycle < window.end),
+        );
+        prefetch(
+            responses
+                .iter()
+                .map(|response| self.link.prefetch(response.ticket)),
+        );
+        responses.sort_unstable_by_key(|response| {
+            (response.cycle - window.start) << u32::BITS | response.ticket.order()
+        });
+        for response in responses.drain(..) {
             let (arrival, waiters) = self.link.receive(response, desk);
             self.watcher.answered(response, arrival);
             for waiter in waiters {
                 let warp = &mut self.warps[usize::from(waiter.warp)];
                 if warp.generation == waiter.generation {
                     let promise = &mut warp.scoreboard[waiter.slot.index()];
+                    promise.unanswered -= 1;
+                    let mut delivered = arrival;
+                    if promise.unanswered == 0 && promise.passes > 0 {
+                        let passes = std::mem::take(&mut promise.passes);
+                        delivered = self
+                            .load_store
+                            .replay
+                            .reserve(arrival, ticks(passes.into()));
+                    }
                     promise.add(
-                        arrival + Cycle::from(waiter.latency),
+                        delivered + Cycle::from(waiter.latency),
                         waiter.inst,
                         waiter.reason,
                     );
-                    promise.unanswered -= 1;
                     if promise.unanswered == 0
                         && warp
                             .blocked_on
@@ -156,7 +183,7 @@ impl ComputeUnit {
                 }
             }
         }
-        self.responses = responses;
+        desk.spare_responses = responses;
         self.link.resume(window.start, desk);
         self.apply_back_pressure();
     }

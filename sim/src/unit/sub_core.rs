@@ -13,6 +13,7 @@ use crate::Cycle;
 use crate::description::{Hardware, Unit};
 use crate::policy::WarpScheduler;
 use crate::policy::scheduler::Candidates;
+use crate::program::{Action, Step};
 use crate::time::NEVER;
 
 /// A warp's bit in its sub-core's masks. Older warps have lower ranks.
@@ -34,6 +35,7 @@ pub(super) struct SubCore {
     far: u64,
     first_far: Cycle,
     last: Rank,
+    group_starts: u64,
     scheduler: WarpScheduler,
     fetch_group: u32,
     /// For each unit: the warps whose next step needs it, when it can take one, for how long a step
@@ -68,6 +70,7 @@ impl SubCore {
             far: 0,
             first_far: NEVER,
             last: 0,
+            group_starts: 0,
             scheduler: hardware.compute_unit.scheduler,
             fetch_group: hardware.compute_unit.fetch_group,
             wanted_by: [0; Unit::COUNT],
@@ -84,17 +87,47 @@ impl SubCore {
         }
     }
 
+    /// Reads each cache line that issuing touches.
+    #[inline]
+    pub fn prefetch(&self) -> u64 {
+        let arrays = [
+            &self.wheel[..],
+            &self.wanted_by,
+            &self.free_at,
+            &self.busy_since,
+        ];
+        let queues = self.queues.iter().flat_map(|queue| queue.front());
+        arrays
+            .into_iter()
+            .flat_map(|it| it.iter().step_by(8))
+            .chain(queues)
+            .fold(self.warps[0].into(), |all, it| all ^ it)
+    }
+
     pub fn load(&self) -> u32 {
         self.members.count_ones()
     }
 
+    pub fn youngest(&self) -> Option<WarpIndex> {
+        self.members
+            .checked_ilog2()
+            .map(|rank| self.warps[rank as usize])
+    }
+
     /// Adds the youngest warp. When the ranks run out, it closes their gaps and reports the changes.
-    pub fn add(&mut self, warp: WarpIndex, rerank: impl FnMut(WarpIndex, Rank)) -> Rank {
+    pub fn add(
+        &mut self,
+        warp: WarpIndex,
+        starts_group: bool,
+        rerank: impl FnMut(WarpIndex, Rank),
+    ) -> Rank {
         if self.members.leading_zeros() == 0 {
             self.close_gaps(rerank);
         }
         let rank = LaneMask(self.members).end();
         self.members |= 1 << rank;
+        self.group_starts =
+            self.group_starts & LaneMask::first_n(rank).0 | u64::from(starts_group) << rank;
         self.warps[rank] = warp;
         rank as Rank
     }
@@ -145,6 +178,7 @@ impl SubCore {
         let rank = self.scheduler.pick(Candidates {
             ready,
             last: self.last.into(),
+            group_starts: self.group_starts,
             fetch_group: self.fetch_group,
         });
         self.last = rank as Rank;
@@ -156,9 +190,17 @@ impl SubCore {
 
     /// Gives a unit to the selected warp, and returns how much of its wait was for that unit.
     #[inline]
-    pub fn occupy(&mut self, unit: Unit, ready_since: Cycle, now: Cycle) -> Cycle {
+    pub fn occupy(
+        &mut self,
+        Step { unit, action, .. }: Step,
+        ready_since: Cycle,
+        now: Cycle,
+    ) -> Cycle {
         let index = unit as usize;
-        let (free_at, interval) = (self.free_at[index], Cycle::from(self.intervals[index]));
+        let (free_at, interval) = (
+            self.free_at[index],
+            Cycle::from(self.intervals[index]) << u32::from(action == Action::WideCompute),
+        );
         let is_queue = matches!(unit, Unit::Memory | Unit::Global);
         let busy_since = if is_queue { 0 } else { self.busy_since[index] };
         // A unit that takes a step in every cycle is never what a warp waits for.
@@ -235,7 +277,12 @@ impl SubCore {
     fn close_gaps(&mut self, mut rerank: impl FnMut(WarpIndex, Rank)) {
         let members = self.members;
         let new_rank = |old: usize| (members & ((1 << old) - 1)).count_ones() as usize;
-        let single = [&mut self.ready, &mut self.far, &mut self.members];
+        let single = [
+            &mut self.ready,
+            &mut self.group_starts,
+            &mut self.far,
+            &mut self.members,
+        ];
         for mask in single
             .into_iter()
             .chain(&mut self.wanted_by)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
-use warploom_isa::{InstId, LaneMask, Records, Span, Stop};
+use warploom_isa::{InstId, LaneMask, Pattern, Records, Span, Stop};
 
 use super::banks::RecentShapes;
 use super::sub_core::Rank;
@@ -25,6 +25,8 @@ pub(super) struct Promise {
     pub reason: Reason,
     /// Answers from the memory system that have yet to come.
     pub unanswered: u16,
+    /// Passes through the L1 that follow the last of them.
+    pub passes: u8,
 }
 
 impl Promise {
@@ -135,6 +137,7 @@ impl Warp {
                 inst,
                 reason: Reason::Dependency,
                 unanswered: 0,
+                passes: 0,
             }; SLOTS],
         }
     }
@@ -144,6 +147,43 @@ impl Warp {
         (new.generation, new.shapes) = (self.generation, self.shapes);
         new.records = std::mem::take(&mut self.records);
         *self = new;
+    }
+
+    /// Reads each cache line that issuing is likely to touch.
+    #[inline]
+    pub fn prefetch(&self) -> u64 {
+        let [_, _, _, first, second, ..] = &self.scoreboard;
+        let own = self.charged_until
+            ^ self.records.accesses.len() as u64
+            ^ self.shapes.prefetch()
+            ^ self.last_access;
+        own ^ first.ready_at ^ second.ready_at
+    }
+
+    /// Reads the records that come next.
+    #[inline]
+    pub fn prefetch_records(&self) -> u64 {
+        let Records {
+            spans,
+            accesses,
+            offsets,
+            ..
+        } = &self.records;
+        let span = spans
+            .get(self.spans_done as usize)
+            .map_or(0, |span| span.lanes.0);
+        let next = accesses.iter().skip(self.accesses_done as usize).take(4);
+        next.fold(span, |all, access| {
+            all ^ match access.pattern {
+                Pattern::Stride(_) => 0,
+                Pattern::Offsets(row) => offsets
+                    .iter()
+                    .skip(row as usize)
+                    .step_by(16)
+                    .take(2)
+                    .fold(0, |row, &it| row ^ u64::from(it)),
+            }
+        })
     }
 
     /// Whether it has spun twice since `cycle`.

@@ -145,10 +145,8 @@ impl ComputeUnit {
         self.watch_slice(index, ready_since + held..now, Reason::NotSelected, inst);
         self.watch_slice(index, now..now + 1, Reason::Issued, inst);
         if is_last_step
-            && matches!(
-                step.action,
-                Action::Compute | Action::Branch | Action::Jump | Action::Shuffle | Action::Service
-            )
+            && (!step.action.uses_pipeline()
+                || matches!(step.action, Action::Shuffle | Action::Service))
         {
             self.tell(index, Detail::Instructions, now..now + 1, |warp| {
                 EventKind::Instruction {

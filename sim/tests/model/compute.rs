@@ -1,7 +1,7 @@
 //! Issue, dependences, units and control flow.
 
 use cranelift_entity::EntityRef;
-use warploom_isa::{InstId, Space};
+use warploom_isa::{InstId, NdRange, Space};
 use warploom_sim::Reason::*;
 
 use crate::script::*;
@@ -74,6 +74,17 @@ fn the_scheduler_decides_who_waits() {
         waits("compute_unit.scheduler=two_level"),
         19 + 20 + 39 + 40 - 40
     );
+}
+
+#[test]
+fn oldest_group_takes_turns_within_one_work_group_after_the_other() {
+    let result = script(
+        &repeated(INDEPENDENT, 9),
+        NdRange::linear(128, 64),
+        straight,
+    )
+    .run(&["compute_unit.scheduler=oldest_group", "dispatch.interval=0"]);
+    assert_eq!(result.warp_cycles[NotSelected], 19 + 20 + 39 + 40 - 40);
 }
 
 #[test]

@@ -58,6 +58,12 @@ fn a_file_overrides_what_it_extends_and_set_overrides_both() {
     );
     assert_eq!(top.settings()[1].source, "why not");
 
+    fs::write(&file, "# nothing yet").unwrap();
+    let error = Description::load(file.to_str().unwrap(), &[])
+        .unwrap_err()
+        .to_string();
+    assert!(error.contains("top.toml: the file sets nothing"), "{error}");
+
     fs::write(&file, "extends = 'top.toml'").unwrap();
     let error = Description::load(file.to_str().unwrap(), &[])
         .unwrap_err()

@@ -153,6 +153,9 @@ fn every_key_has_an_effect() {
         "l2.sides=2",
         "dram.channels=2",
         "dram.banks=4",
+        "l1.replays_misses=true",
+        "dram.refresh_ns=50",
+        "dram.refresh_interval_ns=500",
         "dram.activate_ns=10",
         "dram.row_cycle_ns=30",
         "interconnect.credits=64",
@@ -161,7 +164,7 @@ fn every_key_has_an_effect() {
         "instruction_fetch.preloaded=64",
         "instruction_fetch.prefetched=128",
         "instruction_fetch.near_size=64",
-        "instruction_fetch.far_size=224",
+        "instruction_fetch.far_size=240",
         "instruction_fetch.near_miss_interval=2",
         "instruction_fetch.far_miss_interval=3",
     ]);

@@ -100,6 +100,59 @@ fn dram_moves_one_burst_at_a_time() {
 }
 
 #[test]
+fn a_refresh_stops_a_channel() {
+    let cycles = |interval| {
+        run(
+            chase(Space::Global, &[(0, 0)]),
+            &["dram.refresh_ns=6", interval],
+        )
+        .cycles
+    };
+    // The load comes in cycle 10, during a refresh from 8 to 14.
+    assert_eq!(
+        cycles("dram.refresh_interval_ns=8"),
+        cycles("dram.refresh_interval_ns=1000") + 4
+    );
+}
+
+#[test]
+fn loads_that_missed_take_their_passes_after_the_data_has_come() {
+    let kernel = "b0:\n r0 = load.global.u32 [d0]\n r1 = load.global.u32 [d0 + 4]\n r0 = add.u32 r0, r1\n exit";
+    let cycles = |replays| {
+        script(kernel, warps(1), |warp| {
+            _ = warp
+                .block(0)
+                .access(Space::Global, 0, 128, 4)
+                .access(Space::Global, 4, 128, 4)
+        })
+        .run(&[replays])
+        .cycles
+    };
+    assert_eq!(
+        cycles("l1.replays_misses=true"),
+        cycles("l1.replays_misses=false") + 32
+    );
+}
+
+#[test]
+fn a_set_holds_only_so_many_dirty_lines() {
+    let written = |stride, limit| {
+        stores(5, stride, 128, "")
+            .run(&["l2.size=2KiB", limit])
+            .counters
+            .dram_write_bytes
+    };
+    assert_eq!(
+        [
+            written(4, "l2.dirty_ways=3"),
+            written(4, "l2.partly_written_ways=1")
+        ],
+        [2 * 128, 0]
+    );
+    assert_eq!(written(0, "l2.partly_written_ways=1"), 4 * 32);
+}
+
+#[test]
 fn a_closed_row_must_be_opened() {
     let cycles = |second| {
         run(
@@ -245,6 +298,6 @@ fn atomics_on_one_address_take_turns_in_the_l2() {
         });
         result.run(&[]).warp_cycles[Atomic]
     };
-    // Two cycles for each of 4 sectors or each of 32 lanes, of which the latency includes one.
+    // 128 bytes at 16 a cycle, or two cycles for each of 32 lanes, of which the latency includes one.
     assert_eq!([wait(4), wait(0)], [129 + 7, 129 + 63]);
 }

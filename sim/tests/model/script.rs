@@ -31,7 +31,7 @@ memory.lanes = 32
 [dram]
 channels = 1
 clock_mhz = 1000
-availability = 1
+refresh_ns = 0
 latency_ns = 200
 activate_ns = 0
 row_cycle_ns = 0

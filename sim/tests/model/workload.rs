@@ -43,13 +43,14 @@ b2:
     atomic.add.global.u32 [d0], r1
     atomic.add.global.u32 [ud0], r1
     fence.device
+    store.local.u32 [r0], r1
     barrier
     branch p0, b2, b3
 b3:
     exit";
 
 /// The place in `BUSY` of the branch after the barrier.
-const AFTER_BARRIER: usize = 28;
+const AFTER_BARRIER: usize = 29;
 
 fn hash(seed: u64, lane: u32) -> u32 {
     ((seed * 64 + u64::from(lane) + 1)
@@ -88,6 +89,7 @@ fn busy_warp(warp: &mut Warp) {
         warp.access(space, 0, 0, 4)
             .effect(None, |_| Served::default());
     }
+    warp.access(Space::Local, 0, 4, 4);
     warp.stop(Stop::Barrier)
         .span(AFTER_BARRIER, AFTER_BARRIER + 1)
         .block(3);
@@ -146,7 +148,9 @@ pub fn observe(design: &Description, options: Options, watch: &Watch) -> Observa
 
 /// One warp runs every instruction that has a cost of its own.
 pub fn every_instruction(design: &Description) -> Script {
-    let mut kernel = "b0:
+    let mut kernel = "input ur9 = work_dim
+    b0:
+        ur0 = mov.u32 ur9
         ur0 = add.u32 ur0, 1
         up0 = compare.lt.u32 ur0, 9
         @up0 r0 = id.local.x

@@ -7,6 +7,8 @@ pub(crate) struct Candidates {
     pub ready: u64,
     /// The warp that issued last.
     pub last: u32,
+    /// A bit where each work-group's warps start, whether or not that warp is still there.
+    pub group_starts: u64,
     /// `compute_unit.fetch_group`.
     pub fetch_group: u32,
 }
@@ -21,8 +23,12 @@ policies! {
     pub enum WarpScheduler {
         /// The same warp until it stalls, then the oldest.
         GreedyThenOldest => greedy_then_oldest,
+        /// The same warp until it stalls, then the youngest.
+        GreedyThenYoungest => greedy_then_youngest,
         /// Each warp in turn.
         RoundRobin => round_robin,
+        /// Round robin within the oldest work-group that has a ready warp.
+        OldestGroup => oldest_group,
         /// Round robin within a fetch group until all of it stalls, then the next group.
         TwoLevel => two_level,
         /// The warp that started last.
