@@ -135,6 +135,8 @@ tables! {
         /// Whether moves, integer adds and left shifts go to the multiply unit where the integer
         /// unit has more to do.
         multiplier_adds: bool = false;
+        /// Whether the uniform unit also compares.
+        uniform_compares: bool = true;
     }
 
     /// One kind of execution unit.

@@ -37,7 +37,8 @@ pub(super) fn cost(inst: &Inst, kernel: &Kernel, hardware: &Hardware) -> Cost {
         .first()
         .is_some_and(|&reg| kernel.regs[reg].class == Class::Uniform);
     let on_integers = match inst.op {
-        Op::Alu(_, ty) | Op::Logic(_, ty) | Op::Compare(_, ty) => !ty.is_float(),
+        Op::Alu(_, ty) | Op::Logic(_, ty) => !ty.is_float(),
+        Op::Compare(_, ty) => !ty.is_float() && hardware.units.uniform_compares,
         Op::Convert(conversion) => !conversion.from.is_float() && !conversion.to.is_float(),
         _ => false,
     };

@@ -232,6 +232,14 @@ impl Scheduler<'_> {
     fn issue(&mut self, inst: InstId, cost: Cost, suits_multiplier: bool, needs: Value) -> Value {
         let (first, mut first_time) = (self.steps.len(), None);
         let mut result = needs.clone();
+        if needs
+            .producers
+            .iter()
+            .any(|&it| !self.dependences.is_awaited(it))
+        {
+            // After a wait of unknown length, the units can be taken to be free.
+            self.unit_free_at = [0; Unit::COUNT];
+        }
         for mut unit in cost.sequence() {
             if unit == Unit::Integer && suits_multiplier && self.hardware.units.multiplier_adds {
                 unit = if self.integer_surplus > 0 {
@@ -251,13 +259,8 @@ impl Scheduler<'_> {
             } else {
                 (unit, 1)
             };
-            let unhindered = self.time.max(self.unit_free_at[unit as usize]);
-            let time = unhindered.max(needs.ready);
-            let stall = if time > unhindered {
-                time - self.time
-            } else {
-                0
-            };
+            let stall = needs.ready.saturating_sub(self.time);
+            let time = (self.time + stall).max(self.unit_free_at[unit as usize]);
             let whole = *first_time.get_or_insert(time) + cost.latency();
             let latency = self.hardware.latency(unit).max(whole.saturating_sub(time));
             self.time = time + 1;

@@ -202,9 +202,9 @@ impl SubCore {
             Cycle::from(self.intervals[index]) << u32::from(action == Action::WideCompute),
         );
         let is_queue = matches!(unit, Unit::Memory | Unit::Global);
-        let busy_since = if is_queue { 0 } else { self.busy_since[index] };
+        let busy_since = self.busy_since[index];
         // A unit that takes a step in every cycle is never what a warp waits for.
-        let had_pause = now > free_at + 1 || interval == 1;
+        let had_pause = now > free_at + 1 || (interval == 1 && !is_queue);
         self.busy_since[index] = std::hint::select_unpredictable(
             had_pause,
             now + Cycle::from(interval == 1),
@@ -223,8 +223,11 @@ impl SubCore {
             &mut self.free_at[unit as usize],
         );
         queue.push_back(leaves_at);
-        if queue.len() >= self.queue_size {
-            *free_at = queue.pop_front().unwrap_or(0).max(*free_at);
+        let is_full = queue.len() >= self.queue_size;
+        match queue.pop_front_if(|_| is_full) {
+            Some(room_at) if room_at > *free_at => *free_at = room_at,
+            _ if self.intervals[unit as usize] == 1 => self.busy_since[unit as usize] = *free_at,
+            _ => {}
         }
         if unit == Unit::Global {
             self.global_room_at = *free_at;

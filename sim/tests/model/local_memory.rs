@@ -114,6 +114,19 @@ fn an_atomic_takes_a_pass_for_each_lane_on_an_address() {
 }
 
 #[test]
+fn waiting_for_another_warp_to_issue_is_not_a_full_queue() {
+    let result = script("b0:\n store.local.u32 [r0], r1\n exit", warps(4), |warp| {
+        _ = warp.block(0).access(Space::Local, 0, 4, 4)
+    });
+    assert_eq!(
+        result
+            .run(&["compute_unit.scheduler=round_robin"])
+            .warp_cycles[LocalQueue],
+        0
+    );
+}
+
+#[test]
 fn a_full_queue_holds_up_issue() {
     let kernel = format!("b0:\n{}exit", "store.local.u32 [r0], r1\n".repeat(4));
     let result = script(&kernel, warps(1), |warp| {
