@@ -110,3 +110,19 @@ def test_files_of_format_1_still_open(warploom):
     assert warploom("launch", stored / "capture", "--gpu", stored / "gpu.toml", "--quiet").stdout == "total 28\n"
     assert warploom("launch", stored / "launch.toml", "--quiet").stdout == "total 28\n"
     assert warploom("diff", stored / "stats.json", stored / "stats.json").stdout.endswith("the same\n")
+
+
+def test_an_upload_during_a_launch_and_a_wild_store_are_replayed(warploom):
+    program = '''
+        host = Host()
+        program = host.build("""kernel void slow(global int *v) { for (int i = 0; i < 300; i++) v[*v & 1] += 2; }
+            kernel void show(global int *v, global int *w) { printf("%d", v[1024]); (*w ? v : w)[v[1025]] = 1; }""")
+        both, other = host.buffer(ints(2048)), host.new_queue()
+        program.slow(host.queue, (1,), None, both.get_sub_region(0, 4096))
+        cl.enqueue_copy(other, both, np.int32([7, 100]), dst_offset=4096)
+        program.show(host.queue, (1,), None, both, host.buffer(ints(1))).wait()
+    '''
+    live, replay = warploom.python(program, "--capture=c", "--quiet"), warploom("launch", "c", "--quiet")
+    assert live.stdout == "7" and "out-of-bounds store" in live.stderr
+    assert replay.stdout == "7" and replay.stderr.count("\n") == live.stderr.count("\n")
+    assert "would destroy what is to be run" in warploom("launch", "c", "--capture=./c", status=2).stderr

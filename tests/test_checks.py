@@ -1,7 +1,7 @@
 """Each kind of fault, with its message and its line; and correct kernels that must raise no alarm."""
 
 import pytest
-from outputs import launches, query, write_launch
+from outputs import EXAMPLES, launches, query, write_launch
 
 TILE = "local int tile[64];"
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
@@ -47,6 +47,8 @@ WITH_CHECK = {
         "5: data race: work-item (0, 0, 0) reads 4 bytes at offset 4 of `tile`, which has 256 bytes; "
         "work-item (1, 0, 0) writes the same place on line 4",
     ),
+    "atomics before zeroing": ([TILE, "tile[i] = 0;", "atomic_inc(tile + (i & 3));", BARRIER, "v[get_global_id(0)] = tile[i];"], "5: data race: "),
+    "printf": (['if (i == 0) printf("%d %d", i);'], "3: bad printf: "),
     "global race": (["v[0] += i + 1;"], "3: data race: work-item (0, 0, 0) writes 4 bytes at offset 0 of argument `v`"),
     "race between work-groups": (["if (i == 0)", "v[0] = get_group_id(0) + 1;"], "4: data race: "),
     "atomic against plain": (["atomic_inc(v);", "if (i == 9) v[1 + get_group_id(0)] = v[zero];"], "data race: "),
@@ -148,3 +150,9 @@ def test_read_only_and_released_buffers_and_misused_pipes(warploom, mode):
     assert ":3: pipe misuse: work-item (0, 0, 0) uses packet 2 of a reservation of 2" in report
     assert ":5: pipe misuse: work-item (0, 0, 0) uses a reservation that is not open" in report
     assert ":6: pipe misuse: work-item (0, 0, 0) makes a reservation that is never committed" in report
+
+
+def test_a_loop_that_stores_the_same_values_is_stuck(warploom, tmp_path, mode):
+    (tmp_path / "pipeline.cl").write_text((EXAMPLES / "pipeline.cl").read_text())
+    (tmp_path / "serial.toml").write_text((EXAMPLES / "pipeline.toml").read_text().replace("after = []", ""))
+    assert "pipeline.cl:6" in warploom("launch", "serial.toml", "--max-cycles=1000000", mode, status=1).stderr

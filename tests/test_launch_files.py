@@ -171,3 +171,11 @@ def test_gpus_prints_a_description_that_loads_again(warploom, tmp_path):
 def test_doctor_says_how_to_mend_a_missing_clang(warploom):
     assert warploom("doctor").stdout.count("ok ") == 3
     assert "sudo apt install clang" in warploom("doctor", env={"PATH": "", "WARPLOOM_CLANG": ""}, status=1).stdout
+
+
+def test_random_buffers_differ_and_vectors_of_three_need_their_room(warploom, tmp_path):
+    source = "kernel void k(global int *same, global float3 *a, global float3 *b) { *same = a->x == b->x; }"
+    launch = "global_size = 1\narguments = {{ same = {{ count = 1, expect = 0 }}, a = {0}, b = {0} }}".format
+    warploom("launch", write_launch(tmp_path, source, launch('{ count = 1, fill = "random" }')))
+    packed = write_launch(tmp_path, source, launch("{ values = [[1, 2, 3], [4, 5, 6]] }"))
+    assert "in rows of four" in warploom("launch", packed, status=2).stderr

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pytest
-from outputs import EXAMPLES, launches, transpose
+from outputs import EXAMPLES, launches, transpose, write_launch
 
 GRID = ["--vary=local_memory.banks=8,16,32,33", "--vary=local_memory.mapping=linear,xor"]
 
@@ -105,3 +105,11 @@ def test_overlapping_launches_count_once(warploom, tmp_path):
     warploom("launch", EXAMPLES / "pipeline.toml", "--set=pipes.latency=100", "--stats=s.json")
     quick, slow = (int(row["ns"]) for row in rows(tmp_path / "sweep.csv"))
     assert quick == max(launch["ns"] for launch in launches(tmp_path / "s.json")) < slow
+
+
+def test_faults_and_a_failed_base_are_not_hidden(warploom, tmp_path):
+    source = "kernel void k(global int *v) { v[get_global_id(0)] = 1; }"
+    file = write_launch(tmp_path, source, "global_size = 128\ngroup_size = 128\narguments.v.count = 1")
+    told = warploom("sweep", file, "--set=compute_unit.work_group_size=64", "--vary=compute_unit.work_group_size=128")
+    assert "the base design failed" in told.stderr and "out-of-bounds store" in told.stderr
+    assert "out-of-bounds store" in rows(tmp_path / "sweep.csv")[0]["warning"]

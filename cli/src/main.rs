@@ -17,6 +17,9 @@ const FAULTED: u8 = 1;
 /// The status for a failure of Warploom's own, which is also clap's for a wrong command line.
 const FAILED: u8 = 2;
 
+/// The status that a shell gives a command that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
 /// A cycle-level GPU simulator that runs unchanged OpenCL and SYCL programs
 #[derive(Parser)]
 #[command(name = "warploom", version)]

@@ -28,6 +28,8 @@ pub enum FaultKind {
     ReadOnly,
     /// A wrong use of a pipe or a reservation.
     PipeMisuse,
+    /// A `printf` format that cannot be followed.
+    BadFormat,
 }
 
 impl fmt::Display for FaultKind {
@@ -42,6 +44,7 @@ impl fmt::Display for FaultKind {
             Self::DivisionByZero => "division by zero",
             Self::ReadOnly => "write to a read-only buffer",
             Self::PipeMisuse => "pipe misuse",
+            Self::BadFormat => "bad printf",
         })
     }
 }

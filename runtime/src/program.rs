@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use warploom_isa::{self as isa, Module, Space};
+use warploom_isa::{self as isa, Execution, Module, Space};
 use warploom_jit::{Checks, CompiledKernel, Launch, LoadedModule};
 
 use crate::{Argument, Buffer, Description, Error, NdRange};
@@ -178,12 +178,29 @@ impl Kernel {
                 "a work-group of {name} needs {needed} bytes of local memory, and can have at most {most}"
             )));
         }
-        Ok(Launch::new(
-            &self.compiled,
-            range,
-            arguments,
-            self.program.0.checks,
-        )?)
+        let launch = Launch::new(&self.compiled, range, arguments, self.program.0.checks)?;
+        self.check_private_memory(&launch)?;
+        Ok(launch)
+    }
+
+    /// As on a GPU, every work-item that can be resident needs its private memory at once.
+    fn check_private_memory(&self, launch: &Launch) -> Result<(), Error> {
+        let (gpu, range) = (&self.program.0.description, launch.range());
+        let each_unit = gpu
+            .occupancy(launch)
+            .map_or(0, |occupancy| occupancy.groups);
+        let items = range
+            .groups()
+            .min(u64::from(each_unit) * u64::from(gpu.compute_units))
+            * range.group_items();
+        let (name, bytes) = (&self.code().name, u64::from(self.code().private_bytes));
+        let most = self.compiled.memory().capacity() / 2;
+        match items.saturating_mul(bytes) <= most {
+            true => Ok(()),
+            false => Err(Error::Resources(format!(
+                "{items} resident work-items of {name} need {bytes} bytes of private memory each, and the device has {most} for all"
+            ))),
+        }
     }
 
     fn check_range(&self, range: &NdRange) -> Result<(), Error> {

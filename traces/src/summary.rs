@@ -186,15 +186,15 @@ fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) ->
 
 fn write_memory(out: &mut impl Write, launch: &LaunchStats) -> fmt::Result {
     let sum = |names: [&str; 2]| names.map(|name| launch.counter(name)).iter().sum::<u64>();
-    let local = sum(["local_loads", "local_stores"]);
-    let passes = ratio(sum(["local_load_passes", "local_store_passes"]), local);
+    let local =
+        sum(["local_load_passes", "local_store_passes"]) + launch.counter("local_atomic_passes");
     let conflicts = counted(launch.counter("bank_conflicts"), "bank conflict");
     match local {
         0 => row(out, "local memory", &conflicts)?,
         _ => row(
             out,
             "local memory",
-            &format!("{conflicts}; {passes:.1} passes an access"),
+            &format!("{conflicts} in {}", counted(local, "pass")),
         )?,
     }
     let sectors = ratio(

@@ -5,15 +5,12 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use warploom_runtime::{Numbers, Playback, Played, Session, Settings, Workload};
 
-use crate::FAULTED;
-
-/// The status that a shell gives a command that Ctrl-C ended.
-const INTERRUPTED: u8 = 130;
+use crate::{FAULTED, INTERRUPTED};
 
 /// Run a launch file or a capture, with no host program
 #[derive(clap::Args)]
@@ -41,6 +38,26 @@ pub struct Launch {
 impl Launch {
     pub fn execute(self) -> Result<ExitCode> {
         let workload = Workload::open(&self.workload)?;
+        let own = self.workload.canonicalize()?;
+        let outputs = &self.settings.outputs;
+        for output in [
+            &outputs.capture,
+            &outputs.stats,
+            &outputs.trace,
+            &outputs.report,
+        ]
+        .into_iter()
+        .flatten()
+        {
+            let overwrites = output
+                .canonicalize()
+                .is_ok_and(|output| own.starts_with(output));
+            ensure!(
+                !overwrites,
+                "writing to {} would destroy what is to be run",
+                output.display()
+            );
+        }
         let mut playback = Playback::default();
         (playback.launches, playback.save_to) =
             (self.launches, Some(self.out).filter(|_| !self.no_save));

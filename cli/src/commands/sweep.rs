@@ -125,7 +125,12 @@ impl Sweep {
                 eprintln!("warploom: every design failed: {reason}");
                 ExitCode::from(FAULTED)
             }
-            None => ExitCode::SUCCESS,
+            None => {
+                table
+                    .warnings()
+                    .for_each(|warning| eprintln!("warploom: {warning}"));
+                ExitCode::SUCCESS
+            }
         })
     }
 }

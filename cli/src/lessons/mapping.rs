@@ -7,7 +7,7 @@ use warploom_runtime::sim::EventKind;
 use super::WIDTH;
 use super::run::Run;
 
-const MOST_GROUPS: usize = 8;
+const MOST_GROUPS: usize = 16;
 
 pub fn draw(run: &Run) -> String {
     let (range, warp_size) = (&run.launches[0].range, run.gpu.warp_size);

@@ -10,7 +10,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use console::style;
 use serde::Deserialize;
 use tempfile::TempDir;
@@ -196,7 +196,11 @@ impl Lesson {
             ));
             text += &self.draw(after, &runs);
         }
-        if let Some(name) = self.name {
+        // The answer speaks of the lesson's own kernel and GPU.
+        if let Some(name) = self
+            .name
+            .filter(|_| settings.gpu == "tiny" && settings.overrides.is_empty())
+        {
             text += &(heading("Why") + &paragraph(&script.answer));
             text += &(heading("Exercise") + &paragraph(&script.exercise));
             writeln!(
@@ -233,5 +237,8 @@ fn write_files(folder: &Path, texts: &[String; 3]) -> std::io::Result<()> {
 fn run_files(texts: &[String; 3], settings: &Settings) -> Result<Run> {
     let folder = TempDir::with_prefix("lesson-")?;
     write_files(folder.path(), texts)?;
-    Run::new(&folder.path().join(FILES[2]), settings)
+    let in_own_terms = |error: anyhow::Error| {
+        anyhow!(format!("{error:#}").replace(&folder.path().join("").display().to_string(), ""))
+    };
+    Run::new(&folder.path().join(FILES[2]), settings).map_err(in_own_terms)
 }

@@ -61,7 +61,7 @@ fn look(reason: Reason) -> (char, Color, &'static str) {
         Reason::Issued => ('█', Color::Green, "issues"),
         Reason::NotSelected => ('·', Color::Green, "waits its turn"),
         Reason::Barrier => ('b', Color::Magenta, "at a barrier"),
-        Reason::LocalQueue | Reason::LocalMemory => ('l', Color::Yellow, "waits for a bank"),
+        Reason::LocalQueue | Reason::LocalMemory => ('l', Color::Yellow, "waits for local memory"),
         Reason::GlobalQueue
         | Reason::GlobalMemory
         | Reason::PrivateMemory

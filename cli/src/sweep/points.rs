@@ -5,6 +5,7 @@
 //! other machines share the work.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,13 +14,14 @@ use std::{env, fs, thread};
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tempfile::NamedTempFile;
 use twox_hash::XxHash3_128;
 use warploom_runtime::traces::{LaunchStats, Statistics};
 use warploom_runtime::{Numbers, Settings, Workload};
 
 use super::Grid;
-use crate::{FAILED, FAULTED};
+use crate::{FAILED, FAULTED, INTERRUPTED};
 
 /// The totals of a workload's launches, or why it failed.
 pub type Outcome = std::result::Result<Totals, String>;
@@ -30,6 +32,8 @@ pub struct Totals {
     pub ns: u64,
     pub cycles: u64,
     pub counters: BTreeMap<String, u64>,
+    /// What the run said of faults, if anything.
+    pub warning: String,
 }
 
 struct Point {
@@ -208,14 +212,20 @@ impl Points {
             .output()
             .context("cannot start a launch")?;
         let message = String::from_utf8_lossy(&output.stderr);
+        let reason = message.trim().trim_start_matches("warploom: ");
+        let was_stopped = [SIGHUP, SIGINT, SIGTERM]
+            .map(Some)
+            .contains(&output.status.signal());
         let outcome: Outcome = match output.status.code().map(|code| code as u8) {
-            Some(0) => Ok(totals(Statistics::read(stats.path())?.launches)),
-            Some(FAULTED | FAILED) => Err(message.trim().trim_start_matches("warploom: ").into()),
-            _ => bail!(
-                "a launch ended with {}; the same command resumes the sweep\n{}",
-                output.status,
-                message.trim()
-            ),
+            Some(0) => Ok(totals(Statistics::read(stats.path())?.launches, reason)),
+            Some(FAULTED | FAILED) => Err(reason.into()),
+            code if was_stopped || code == Some(INTERRUPTED) => {
+                bail!("the sweep was stopped; the same command resumes it")
+            }
+            _ => Err(format!(
+                "the simulator ended with {}. {reason}",
+                output.status
+            )),
         };
 
         let store = || -> Result<_> {
@@ -234,7 +244,7 @@ impl Points {
     }
 }
 
-fn totals(mut launches: Vec<LaunchStats>) -> Totals {
+fn totals(mut launches: Vec<LaunchStats>, warning: &str) -> Totals {
     launches.sort_by_key(|launch| launch.start_ns);
     let (mut ns, mut cycles, mut counters, mut busy_until) = (0, 0, BTreeMap::new(), 0);
     for launch in launches {
@@ -255,5 +265,6 @@ fn totals(mut launches: Vec<LaunchStats>) -> Totals {
         ns,
         cycles,
         counters,
+        warning: warning.into(),
     }
 }

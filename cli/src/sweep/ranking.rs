@@ -18,7 +18,7 @@ pub struct Sensitivity<'a> {
 }
 
 fn times(speed_up: Option<f64>) -> String {
-    speed_up.map_or("failed".into(), |speed_up| format!("{speed_up:.2}×"))
+    speed_up.map_or("none".into(), |speed_up| format!("{speed_up:.2}×"))
 }
 
 impl Table<'_> {

@@ -30,6 +30,7 @@ pub struct Table<'a> {
     workloads: Vec<String>,
     cost: Option<&'a Cost>,
     pub designs: Vec<Design<'a>>,
+    of_base: Vec<Outcome>,
 }
 
 pub struct Design<'a> {
@@ -100,7 +101,28 @@ impl<'a> Table<'a> {
             workloads,
             cost,
             designs,
+            of_base,
         })
+    }
+
+    /// What the user must know in order to trust the numbers.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let base_error = self
+            .of_base
+            .iter()
+            .find_map(|outcome| outcome.as_ref().err());
+        let totals = self
+            .designs
+            .iter()
+            .flat_map(|design| design.outcomes.iter().flatten());
+        let warning = totals
+            .map(|totals| &totals.warning)
+            .find(|text| !text.is_empty());
+        let base_error = base_error
+            .map(|reason| format!("the base design failed, so speed-ups are missing: {reason}"));
+        base_error
+            .into_iter()
+            .chain(warning.map(|text| format!("some rows have warnings, such as: {text}")))
     }
 
     pub fn reason_if_all_failed(&self) -> Option<&String> {
@@ -123,7 +145,7 @@ impl<'a> Table<'a> {
                 .chain(keys)
                 .chain(results)
                 .chain(COUNTERS)
-                .chain(["error"]),
+                .chain(["warning", "error"]),
         )?;
         for design in &self.designs {
             for ((workload, outcome), speed_up) in self
@@ -149,6 +171,7 @@ impl<'a> Table<'a> {
                     COUNTERS
                         .map(|name| count(totals.and_then(|it| it.counters.get(name).copied()))),
                 );
+                cells.push(totals.map(|it| as_text(&it.warning.replace('\n', " "))));
                 cells.push(
                     outcome
                         .as_ref()

@@ -119,14 +119,20 @@ impl Order {
                 && !(earlier.ordered && mark.ordered)
                 && !self.follows(device, earlier, &mark)
         };
-        let write = Some((marks.write, "writes")).filter(|(write, _)| races(write));
+        let write = [marks.write, marks.ordered_write]
+            .into_iter()
+            .find(races)
+            .map(|write| (write, "writes"));
         if how.writes() {
             let read = marks
                 .reads
                 .into_iter()
                 .find(races)
                 .map(|read| (read, "reads"));
-            marks.write = mark;
+            match mark.ordered {
+                true => marks.ordered_write = mark,
+                false => marks.write = mark,
+            }
             // Storing the value that is there already harms nobody.
             return write
                 .or(read)

@@ -26,6 +26,8 @@ pub(super) struct Mark {
 #[derive(Clone, Copy)]
 pub(super) struct Marks {
     pub write: Mark,
+    /// The last atomic or volatile write, which must not hide the plain one.
+    pub ordered_write: Mark,
     pub reads: [Mark; 2],
 }
 
@@ -64,6 +66,7 @@ fn blank_page() -> Vec<Marks> {
     };
     let blank = Marks {
         write: none,
+        ordered_write: none,
         reads: [none; 2],
     };
     vec![blank; PAGE_WORDS as usize]

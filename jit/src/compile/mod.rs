@@ -17,7 +17,7 @@ use warploom_isa::{Kernel, MAX_WARP_SIZE, Module};
 pub(crate) use self::aliasing::Objects;
 pub(crate) use self::layout::{Bank, CHUNK, Layout, Slot, Source};
 pub(crate) use self::plan::{AccessStep, End, Operands, Plan, Step, Stretch, StretchId};
-use crate::{Error, LoadedModule, arguments};
+use crate::{Error, LoadedModule, Memory, arguments};
 
 /// A kernel as native code for one warp size. Clones share the code.
 #[derive(Clone)]
@@ -49,6 +49,11 @@ impl CompiledKernel {
     /// The module that it belongs to.
     pub fn module(&self) -> &Arc<Module> {
         &self.0.loaded.module
+    }
+
+    /// The device memory that it runs on.
+    pub fn memory(&self) -> &Memory {
+        &self.0.loaded.memory
     }
 
     /// That module with its data.

@@ -73,16 +73,30 @@ impl Sampler {
 }
 
 impl Image {
-    /// Reads through a sampler; zero stands for none.
-    pub(crate) fn sample(&self, sampler: u32, at: Coordinates, footprint: &mut Footprint) -> Texel {
-        let sampler = Sampler(sampler);
-        let (axes, is_array) = match self.kind {
+    /// Whether a read is outside the image, with a sampler that promises it will not be.
+    pub(crate) fn is_overrun_by(&self, sampler: u32, at: Coordinates) -> bool {
+        let Coordinates::Whole(at) = at else {
+            return false;
+        };
+        let mut sides = self.size.iter().zip(at).take(self.axes().0);
+        sampler & ADDRESSING == 0 && sides.any(|(&side, at)| at as u32 as usize >= side)
+    }
+
+    /// Its dimensions, and whether a further coordinate picks a layer.
+    fn axes(&self) -> (usize, bool) {
+        match self.kind {
             ImageKind::Image1d | ImageKind::Image1dBuffer => (1, false),
             ImageKind::Image1dArray => (1, true),
             ImageKind::Image2d => (2, false),
             ImageKind::Image2dArray => (2, true),
             ImageKind::Image3d => (3, false),
-        };
+        }
+    }
+
+    /// Reads through a sampler; zero stands for none.
+    pub(crate) fn sample(&self, sampler: u32, at: Coordinates, footprint: &mut Footprint) -> Texel {
+        let sampler = Sampler(sampler);
+        let (axes, is_array) = self.axes();
         let linear = sampler.0 & LINEAR != 0
             && self.format.gives_floats()
             && matches!(at, Coordinates::Real(_));

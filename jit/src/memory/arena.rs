@@ -96,7 +96,7 @@ impl Arena {
         }
     }
 
-    fn set_owner(&self, range: &Range<u64>, owner: &Range<u64>) {
+    pub fn set_owner(&self, range: &Range<u64>, owner: &Range<u64>) {
         let granules = (range.start / GRANULE) as usize..range.end.div_ceil(GRANULE) as usize;
         for [start, end] in &self.owners()[granules] {
             start.store(owner.start, Relaxed);

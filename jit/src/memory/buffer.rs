@@ -91,6 +91,14 @@ impl Buffer {
         self.read_only
     }
 
+    /// Makes it an object of its own for pointers of unknown origin, or no object at all. This lets
+    /// parts of one allocation stand in for the allocations of another run.
+    pub fn set_reachable(&self, reachable: bool) {
+        let offsets = self.offset..self.offset + self.len as u64;
+        let owner = if reachable { offsets.clone() } else { 0..0 };
+        self.allocation.memory.0.arena.set_owner(&offsets, &owner);
+    }
+
     /// Copies bytes from `offset` on to the host.
     pub fn read(&self, offset: usize, into: &mut [u8]) -> Result<(), Error> {
         let source = self.part(offset, into.len())?;

@@ -18,6 +18,9 @@ impl Turn<'_> {
     pub fn access(&mut self, step: &AccessStep, lanes: LaneMask, is_store: bool) {
         let (frame, access, operands) = (self.frame, &step.access, &step.operands);
         let lanes = frame.guarded(operands, lanes);
+        if is_store && !self.watch.compares_stores {
+            self.watch.note_store();
+        }
         let Some(mut elements) = self.locate_warp(step, lanes) else {
             return self.access_lane_by_lane(step, lanes, is_store);
         };
@@ -33,11 +36,12 @@ impl Turn<'_> {
         }
     }
 
-    /// Checks and records an access at once, if all its lanes are in one object and nothing observes.
+    /// Checks and records an access at once, if all its lanes are in one object and nothing looks at
+    /// single lanes.
     #[inline(always)]
     pub fn locate_warp(&mut self, step: &AccessStep, lanes: LaneMask) -> Option<Elements<'_>> {
         let (frame, access, srcs) = (self.frame, &step.access, &step.operands.srcs);
-        if lanes.is_empty() || !self.observers.is_empty() {
+        if lanes.is_empty() || !self.observers.is_empty() || self.watch.compares_stores {
             return None;
         }
         if step.analyses {
@@ -113,6 +117,9 @@ impl Turn<'_> {
                 }
                 first = first.or(place);
                 bytes += place.map_or(0, |_| size);
+            }
+            if changed {
+                self.watch.note_store();
             }
             if let Some(place) = first {
                 touches.push((lane as u8, place.space, place.offset));

@@ -161,6 +161,12 @@ impl Turn<'_> {
             let format = &self.launch.kernel().formats[format];
             let printed = printf::print(&mut texts[lane], format, arguments, &string_at);
             texts[lane].shrink_to_fit();
+            if printed.is_none() && self.launch.checkers.is_some() {
+                let detail =
+                    || format!("prints with {format:?}, which does not suit its arguments");
+                self.launch
+                    .report(FaultKind::BadFormat, self.site(lane), detail);
+            }
             requests[lane].values[0] = printed.map_or(u32::MAX.into(), |()| 0);
         }
         let effect = Deferred {
@@ -227,8 +233,10 @@ impl Turn<'_> {
             for (&dst, bits) in dsts.iter().zip(values) {
                 self.frame.set(dst, lane, bits);
                 if !matches!(effect.op, Op::Printf(_)) {
-                    self.watch
-                        .note_poll([lane as u64, at.map_or(0, |at| at.address()), bits]);
+                    self.watch.note_poll(
+                        matches!(effect.op, Op::Atomic(..)),
+                        [lane as u64, at.map_or(0, |at| at.address()), bits],
+                    );
                 }
             }
         }

@@ -34,6 +34,15 @@ impl Turn<'_> {
                         Type::F32 => Coordinates::Real(bits.map(f32::from_bits)),
                         _ => Coordinates::Whole(bits.map(u32::cast_signed)),
                     };
+                    if image.is_overrun_by(source(1), at) {
+                        launch.report(FaultKind::BadLoad, self.site(lane), || {
+                            format!(
+                                "reads pixel {:?} of an image of size {:?}",
+                                bits.map(u32::cast_signed),
+                                image.size()
+                            )
+                        });
+                    }
                     results.push(image.sample(source(1), at, &mut footprint));
                 }
                 ImageOp::Write(_) => {

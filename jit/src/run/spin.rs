@@ -8,24 +8,35 @@ const LAPS_BETWEEN_EXAMINATIONS: u32 = 256;
 /// The longest cycle of states that is noticed, in examinations.
 const LONGEST_CYCLE: u32 = 128;
 
-/// After this many examinations, a loop that polls is taken to wait for the warp's other lanes.
-const PATIENCE: u32 = 32;
+/// A loop that counts its tries never repeats a state, and may be waiting or may be about to end.
+/// After this many examinations, it is taken to wait for lanes at a join. That comes soon for a loop
+/// around an atomic, as those lanes may hold a lock.
+const PATIENCE_WITH_ATOMICS: u32 = 1 << 5;
+const PATIENCE: u32 = 1 << 16;
 
-/// The same for lanes at a sub-group operation, whose results change if they go on alone.
-const LONG_PATIENCE: u32 = 1 << 14;
+/// Lanes at a sub-group operation get other results if they go on alone, so they wait far longer:
+/// this many examinations, or this many that found a cycle.
+const LONG_PATIENCE: u32 = 1 << 24;
+const LONG_PATIENCE_IN_CYCLE: u32 = 1 << 14;
 
 /// Watches one warp's loops.
 #[derive(Default)]
 pub(super) struct Watch {
     laps: u32,
+    /// The stores that may have changed memory.
     stores: u64,
+    /// Whether stores are compared with what they overwrite, since only they tell laps apart.
+    pub compares_stores: bool,
     /// What the polls of this lap saw, if there were any, and those of the last lap that had some.
     polls: Option<Digest>,
     last_polls: Digest,
-    polled_since_examination: bool,
+    /// Whether there were polls since the last examination, and whether any was an atomic.
+    polled: Option<bool>,
     examinations: u32,
-    /// An earlier state, as in Brent's way of finding cycles.
-    saved: Digest,
+    cycles: u32,
+    /// An earlier state with its count of stores, as in Brent's way of finding cycles.
+    saved: (Digest, u64),
+    saved_recurred: bool,
 }
 
 pub(super) struct Verdict {
@@ -46,44 +57,57 @@ impl Watch {
     }
 
     #[inline]
-    pub fn note_poll(&mut self, seen: [u64; 3]) {
+    pub fn note_poll(&mut self, is_atomic: bool, seen: [u64; 3]) {
         let polls = self.polls.get_or_insert_default();
         seen.into_iter().for_each(|word| polls.write_u64(word));
+        self.polled = self.polled.max(Some(is_atomic));
     }
 
     /// Counts a backward branch, and says whether the warp should be examined.
     #[inline]
     pub fn lap(&mut self) -> bool {
         self.laps = self.laps.wrapping_add(1);
-        let mut repeated = false;
-        if let Some(polls) = self.polls.take() {
-            repeated = std::mem::replace(&mut self.last_polls, polls) == polls;
-            self.polled_since_examination = true;
-        }
+        let polls = self.polls.take();
+        let repeated =
+            polls.is_some_and(|polls| std::mem::replace(&mut self.last_polls, polls) == polls);
         repeated || self.laps.is_multiple_of(LAPS_BETWEEN_EXAMINATIONS)
     }
 
     pub fn examine(&mut self, paths: impl Hash, registers: impl Iterator<Item = u64>) -> Verdict {
-        let mut state = Digest(self.stores);
+        let mut state = Digest::default();
         paths.hash(&mut state);
         registers.for_each(|bits| state.write_u64(bits));
-        let cycled = state == self.saved;
+        let cycled = (state, self.stores) == self.saved;
+        if state == self.saved.0 {
+            self.compares_stores |= !cycled;
+            (self.saved.1, self.saved_recurred) = (self.stores, true);
+        }
+        self.cycles += u32::from(cycled);
         self.examinations = self.examinations.wrapping_add(1);
         if self.examinations.is_power_of_two() || self.examinations.is_multiple_of(LONGEST_CYCLE) {
-            self.saved = state;
+            self.compares_stores &= std::mem::take(&mut self.saved_recurred);
+            self.saved = (state, self.stores);
         }
-        let polls = std::mem::take(&mut self.polled_since_examination);
+
+        let polled = self.polled.take();
+        let patience = if polled == Some(true) {
+            PATIENCE_WITH_ATOMICS
+        } else {
+            PATIENCE
+        };
+        let exhausted = self.cycles >= LONG_PATIENCE_IN_CYCLE;
+        self.cycles %= LONG_PATIENCE_IN_CYCLE;
         Verdict {
-            polls,
+            polls: polled.is_some(),
             cycled,
-            impatient: polls && (cycled || self.examinations.is_multiple_of(PATIENCE)),
-            exhausted: self.examinations.is_multiple_of(LONG_PATIENCE),
+            impatient: polled.is_some() && (cycled || self.examinations.is_multiple_of(patience)),
+            exhausted: exhausted || self.examinations.is_multiple_of(LONG_PATIENCE),
         }
     }
 
     /// Starts afresh, now that the warp has something new to do.
     pub fn restart(&mut self) {
-        self.examinations = 0;
+        (self.examinations, self.cycles) = (0, 0);
     }
 }
 

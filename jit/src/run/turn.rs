@@ -47,10 +47,7 @@ impl Turn<'_> {
                 Step::Native(segment) => self.frame.run_native(*segment, lanes),
                 Step::Clear(slot) => self.frame.words(*slot).iter().for_each(|word| word.set(0)),
                 Step::Load(step) => self.access(step, lanes, false),
-                Step::Store(step) => {
-                    self.watch.note_store();
-                    self.access(step, lanes, true);
-                }
+                Step::Store(step) => self.access(step, lanes, true),
                 Step::Ordered(op, step) => self.ordered_access(*op, step, lanes),
                 Step::Wide(function, operands) => self.wide(*function, operands, lanes),
                 Step::Other(op, operands) => self.other(*op, operands, lanes),

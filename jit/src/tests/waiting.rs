@@ -8,6 +8,7 @@ use crate::Checks;
 const HEADER: &str = r#"
     kernel "k"
       param a0 "words" "" global
+      private_bytes 4
       input ud0 = a0
     b0:
       r0 = id.local.x
@@ -72,6 +73,7 @@ fn a_flag_that_nothing_sets_is_a_deadlock() {
             "  jump b1
             b1:
               r1 = {load} [ud0]
+              store.private.u32 [0], r1
               p0 = compare.eq.u32 r1, 0
               branch p0, b1, b2 reconverge b2
             b2:
@@ -79,6 +81,24 @@ fn a_flag_that_nothing_sets_is_a_deadlock() {
         );
         assert_eq!(outcome(&body), None);
     }
+}
+
+#[test]
+fn lanes_wait_for_a_long_loop_that_only_glances_at_a_flag() {
+    let body = "
+          r2 = and.u32 r0, 1
+          r2 = mul.u32 r2, 20000
+          jump b1
+        b1:
+          r1 = load.global.u32.volatile [ud0]
+          r2 = add3.s32 r2, r1, -1
+          p0 = compare.gt.s32 r2, 0
+          branch p0, b1, b2 reconverge b2
+        b2:
+          r3 = reduce.add.u32 1, 0
+          atomic.add.global.u32 [ud0 + 4], r3
+          exit";
+    assert_eq!(outcome(body), Some(vec![0, 3 * (32 * 32 + 8 * 8), 0, 0]));
 }
 
 #[test]

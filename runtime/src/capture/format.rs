@@ -25,6 +25,8 @@ pub enum Entry {
     Release(Place),
     /// What the host has put in an allocation.
     Contents(Contents),
+    /// What a copy has put in part of an allocation that a running launch can reach.
+    Written(Contents),
     Launch(Launch),
     /// The time of a transfer. A side without a place is the host.
     Copy {
@@ -90,6 +92,15 @@ pub struct Contents {
     pub at: Place,
     /// None stands for zeros.
     pub hash: Option<Hash>,
+}
+
+impl Contents {
+    pub fn of(buffer: &Buffer) -> Self {
+        Self {
+            at: Place::of(buffer),
+            hash: Hash::of_contents(buffer),
+        }
+    }
 }
 
 /// An argument.
@@ -159,8 +170,18 @@ impl Hash {
         Self(XxHash3_128::oneshot(bytes))
     }
 
-    pub fn unless_zeros(bytes: &[u8]) -> Option<Self> {
-        bytes.iter().any(|&byte| byte != 0).then(|| Self::of(bytes))
+    /// The hash of a buffer's contents, unless they are all zeros.
+    pub fn of_contents(buffer: &Buffer) -> Option<Self> {
+        const PIECE: usize = 1 << 14;
+        static ZEROS: [u8; PIECE] = [0; PIECE];
+        let (mut hasher, mut piece, mut all_zeros) = (XxHash3_128::new(), ZEROS, true);
+        for start in (0..buffer.len()).step_by(PIECE) {
+            let piece = &mut piece[..PIECE.min(buffer.len() - start)];
+            buffer.read(start, piece).ok()?;
+            all_zeros = all_zeros && *piece == ZEROS[..piece.len()];
+            hasher.write(piece);
+        }
+        (!all_zeros).then(|| Self(hasher.finish_128()))
     }
 
     /// The hash of a text that has one more line.

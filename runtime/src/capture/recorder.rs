@@ -7,13 +7,13 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use warploom_isa::{Execution, Space};
+use warploom_isa::{Execution, Op, Origin, ParamId, Space};
 use warploom_jit::Memory;
 
 use super::format::{Contents, Entry, FORMAT, Hash, Launch, Place};
 use super::{CONTENTS, LOG, OTHER_PROCESS, PROGRAMS};
 use crate::command::{LaunchWork, Transfer};
-use crate::{Buffer, Description, Error, Kernel};
+use crate::{Argument, Buffer, Description, Error, Kernel, Side};
 
 pub struct Recorder {
     folder: PathBuf,
@@ -23,10 +23,18 @@ pub struct Recorder {
     written: (u64, Hash),
     unwritten: Vec<Entry>,
     commands: u64,
-    /// The number of each command that is running, and the allocations that it can reach.
-    running: BTreeMap<u64, (u64, Vec<Buffer>)>,
+    /// Whether commands have run at once since the device was last idle.
+    overlapped: bool,
+    running: BTreeMap<u64, Running>,
     /// What a replay will have in each allocation at this point, by offset.
     known: BTreeMap<u64, Option<Hash>>,
+}
+
+struct Running {
+    command: u64,
+    /// The allocations that it can reach, and those that it can change.
+    reach: Vec<Buffer>,
+    writes: Vec<Buffer>,
 }
 
 impl Recorder {
@@ -56,6 +64,7 @@ impl Recorder {
             written: (0, Hash::default()),
             unwritten: vec![header],
             commands: 0,
+            overlapped: false,
             running: BTreeMap::new(),
             known: BTreeMap::new(),
         })
@@ -74,13 +83,11 @@ impl Recorder {
     }
 
     pub fn launch(&mut self, id: u64, work: &LaunchWork) -> Result<(), Error> {
-        let reach = self.reach(work);
+        let reach = self.reach(work, |_| true);
+        let writes = self.reach(work, |op| !matches!(op, Op::Load(_)));
         for buffer in &reach {
-            if let Some((contents, bytes)) = self.changed(buffer) {
-                contents
-                    .hash
-                    .iter()
-                    .try_for_each(|hash| self.store(CONTENTS, &hash.to_string(), &bytes))?;
+            if let Some(contents) = self.changed(buffer) {
+                self.store_contents(contents, buffer)?;
                 self.unwritten.push(Entry::Contents(contents));
             }
         }
@@ -88,7 +95,7 @@ impl Recorder {
         let axes = |sizes: [u32; 3]| sizes[..range.dimensions.clamp(1, 3) as usize].to_vec();
         let launch = Launch {
             program: self.store_program(kernel)?,
-            command: self.start(id, reach),
+            command: self.start(id, reach, writes),
             kernel: kernel.code().name.clone(),
             data: kernel.data().map(Place::of).collect(),
             global_size: axes(range.global_size),
@@ -101,7 +108,7 @@ impl Recorder {
 
     pub fn copy(&mut self, id: u64, transfer: &Transfer) -> Result<(), Error> {
         let entry = Entry::Copy {
-            command: self.start(id, Vec::new()),
+            command: self.start(id, Vec::new(), Vec::new()),
             from: transfer.from.offsets().as_ref().map(Place::from),
             to: transfer.to.offsets().as_ref().map(Place::from),
             bytes: transfer.bytes,
@@ -110,54 +117,112 @@ impl Recorder {
     }
 
     pub fn finished(&mut self, id: u64) -> Result<(), Error> {
-        let Some((command, reach)) = self.running.remove(&id) else {
+        let Some(Running {
+            command,
+            reach,
+            writes,
+        }) = self.running.remove(&id)
+        else {
             return Ok(());
         };
-        let changed = reach
+        // What it only read may have been written meanwhile, by a command that ended while it was in use.
+        let changed = if self.overlapped { reach } else { writes };
+        self.overlapped &= !self.running.is_empty();
+        let changed = changed
             .iter()
-            .filter_map(|buffer| Some(self.changed(buffer)?.0))
+            .filter_map(|buffer| self.changed(buffer))
             .collect();
         self.write(Entry::Finished { command, changed })
     }
 
-    fn start(&mut self, id: u64, reach: Vec<Buffer>) -> u64 {
-        self.running.insert(id, (self.commands, reach));
-        self.commands += 1;
-        self.commands - 1
+    /// Stores what a copy wrote, if a running launch would otherwise seem to have written it.
+    pub fn written(&mut self, side: &Side) -> Result<(), Error> {
+        match side {
+            Side::Device(buffer) if self.is_in_use(&buffer.allocation()) => {
+                let contents = Contents::of(buffer);
+                self.store_contents(contents, buffer)?;
+                self.write(Entry::Written(contents))
+            }
+            _ => Ok(()),
+        }
     }
 
-    /// A kernel that follows pointers of unknown origin can reach every allocation.
-    fn reach(&self, work: &LaunchWork) -> Vec<Buffer> {
-        let mut accesses = work
+    fn start(&mut self, id: u64, reach: Vec<Buffer>, writes: Vec<Buffer>) -> u64 {
+        self.overlapped |= !self.running.is_empty();
+        let command = self.commands;
+        self.running.insert(
+            id,
+            Running {
+                command,
+                reach,
+                writes,
+            },
+        );
+        self.commands += 1;
+        command
+    }
+
+    /// The allocations that some of a kernel's accesses can reach: all of them, if one follows a
+    /// pointer of unknown origin.
+    fn reach(&self, work: &LaunchWork, chosen: fn(&Op) -> bool) -> Vec<Buffer> {
+        let mut origins = Vec::new();
+        let ops = work
             .kernel
             .code()
             .insts
             .values()
-            .filter_map(|inst| inst.op.access());
-        if accesses.any(|access| {
-            access.origin.is_none() && !matches!(access.space, Space::Local | Space::Private)
-        }) {
-            return self.memory.allocations();
+            .map(|inst| &inst.op)
+            .filter(|op| chosen(op));
+        for access in ops
+            .filter_map(Op::access)
+            .filter(|access| !matches!(access.space, Space::Local | Space::Private))
+        {
+            match access.origin {
+                Some(origin) => origins.push(origin),
+                None => return self.memory.allocations(),
+            }
         }
-        let arguments = work
+        // Images and the packets of pipes have no origin in the code.
+        let has_pipes = work
             .arguments
             .iter()
-            .filter_map(|argument| argument.buffer());
-        arguments
+            .any(|argument| matches!(argument, Argument::Pipe(_)));
+        let arguments =
+            (0..)
+                .map(ParamId::from_u32)
+                .zip(&work.arguments)
+                .filter(|&(id, argument)| {
+                    has_pipes
+                        || matches!(argument, Argument::Image(_))
+                        || origins.contains(&Origin::Argument(id))
+                });
+        let buffers = arguments.filter_map(|(_, argument)| argument.buffer());
+        buffers
             .chain(work.kernel.data())
             .map(Buffer::allocation)
             .collect()
     }
 
+    fn is_in_use(&self, allocation: &Buffer) -> bool {
+        let mut in_use = self.running.values().flat_map(|running| &running.reach);
+        in_use.any(|other| other.offset() == allocation.offset())
+    }
+
     /// An allocation's contents, if they are news and no running launch could be changing them.
-    fn changed(&mut self, buffer: &Buffer) -> Option<(Contents, Vec<u8>)> {
-        let mut in_use = self.running.values().flat_map(|(_, reach)| reach);
-        if in_use.any(|other| other.offset() == buffer.offset()) {
+    fn changed(&mut self, buffer: &Buffer) -> Option<Contents> {
+        if self.is_in_use(buffer) {
             return None;
         }
-        let bytes = buffer.to_vec();
-        let (at, hash) = (Place::of(buffer), Hash::unless_zeros(&bytes));
-        (self.known.insert(at.offset, hash) != Some(hash)).then_some((Contents { at, hash }, bytes))
+        let contents = Contents::of(buffer);
+        (self.known.insert(contents.at.offset, contents.hash) != Some(contents.hash))
+            .then_some(contents)
+    }
+
+    fn store_contents(&self, contents: Contents, buffer: &Buffer) -> Result<(), Error> {
+        contents
+            .hash
+            .iter()
+            .try_for_each(|hash| self.store(CONTENTS, &hash.to_string(), &buffer.to_vec()))
     }
 
     fn store_program(&self, kernel: &Kernel) -> Result<Hash, Error> {

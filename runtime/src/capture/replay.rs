@@ -63,7 +63,9 @@ impl Capture {
             hash,
         };
         let files = capture.entries.iter().filter_map(|entry| match entry {
-            Entry::Contents(contents) => Some((CONTENTS, contents.hash?)),
+            Entry::Contents(contents) | Entry::Written(contents) => {
+                Some((CONTENTS, contents.hash?))
+            }
             Entry::Launch(launch) => Some((PROGRAMS, launch.program)),
             _ => None,
         });
@@ -95,6 +97,7 @@ impl Capture {
             .map(|place| place.offsets().end)
             .max();
         let arena = player.device().buffer(end.unwrap_or(0) as usize)?;
+        arena.set_reachable(false);
         let mut replay = Replay {
             capture: self,
             arena,
@@ -114,7 +117,7 @@ impl Capture {
 
 fn places(entry: &Entry) -> Vec<Place> {
     match entry {
-        Entry::Contents(contents) => vec![contents.at],
+        Entry::Contents(contents) | Entry::Written(contents) => vec![contents.at],
         Entry::Copy { from, to, .. } => [*from, *to].into_iter().flatten().collect(),
         Entry::Launch(launch) => {
             let arguments = launch
@@ -153,13 +156,25 @@ impl Replay<'_> {
             Entry::Release(place) => {
                 self.pipes.remove(&place.offset);
                 self.in_turn(player, Command::forget(place.offsets()));
+                if let Ok(buffer) = self.buffer(*place) {
+                    self.in_turn(player, Command::action(move || buffer.set_reachable(false)));
+                }
             }
-            Entry::Contents(Contents { at, hash }) => {
+            Entry::Contents(Contents { at, hash }) | Entry::Written(Contents { at, hash }) => {
+                let is_allocation = matches!(entry, Entry::Contents(_));
                 let buffer = self.buffer(*at)?;
                 let bytes = hash.map_or(Ok(vec![0; buffer.len()]), |hash| {
                     self.capture.read(CONTENTS, hash)
                 })?;
-                self.in_turn(player, Command::action(move || _ = buffer.write(0, &bytes)));
+                self.in_turn(
+                    player,
+                    Command::action(move || {
+                        if is_allocation {
+                            buffer.set_reachable(true);
+                        }
+                        _ = buffer.write(0, &bytes);
+                    }),
+                );
             }
             Entry::Copy {
                 command,
@@ -188,7 +203,7 @@ impl Replay<'_> {
                 let compare = move || {
                     if buffers
                         .iter()
-                        .any(|(buffer, hash)| Hash::unless_zeros(&buffer.to_vec()) != *hash)
+                        .any(|(buffer, hash)| Hash::of_contents(buffer) != *hash)
                     {
                         note(
                             "some outputs differ from the captured run's, as they can when they depend on the order of atomics or on the warp size",

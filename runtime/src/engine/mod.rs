@@ -248,11 +248,11 @@ impl Engine {
     fn end(&mut self, ended: Ended) {
         if let Some(running) = self.launches.remove(&ended.id) {
             self.finish_launch(running, ended);
-        } else if let Some((mut ticket, transfer)) = self.transfers.remove(&ended.id) {
+        } else if let Some((mut ticket, mut transfer)) = self.transfers.remove(&ended.id) {
             ticket.set_times(&ended.cycles, &*self.model);
+            std::mem::replace(&mut transfer.perform, Box::new(|| {}))();
             self.outputs
                 .transfer_finished(ended.id, &ended.cycles, &transfer);
-            (transfer.perform)();
             if let Some(written) = transfer.to.offsets() {
                 self.model.invalidate(written);
             }

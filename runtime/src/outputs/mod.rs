@@ -34,6 +34,26 @@ pub fn create(settings: &mut Settings, gpu: &Description) -> Result<(), Error> {
         ));
     }
     files.expand_process_id();
+    let named: Vec<_> = [&files.stats, &files.trace, &files.report, &files.capture]
+        .into_iter()
+        .flatten()
+        .collect();
+    if let Some(twice) = (1..named.len()).find(|&later| named[..later].contains(&named[later])) {
+        return Err(Error::Options(format!(
+            "{} is named for two outputs",
+            named[twice].display()
+        )));
+    }
+    if files
+        .trace_units
+        .as_ref()
+        .is_some_and(|units| units.hull().start >= gpu.compute_units.into())
+    {
+        return Err(Error::Options(format!(
+            "--trace-units: the GPU has compute units 0 to {}",
+            gpu.compute_units - 1
+        )));
+    }
     files
         .stats
         .iter()
@@ -238,6 +258,7 @@ impl Outputs {
 
     pub fn transfer_finished(&mut self, id: u64, cycles: &Range<Cycle>, transfer: &Transfer) {
         feed!(self.capture.finished(id));
+        feed!(self.capture.written(&transfer.to));
         let name = match (transfer.from.offsets(), transfer.to.offsets()) {
             (None, _) => "write to device",
             (_, None) => "read from device",

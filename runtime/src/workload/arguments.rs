@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use toml::Value;
+use twox_hash::XxHash3_128;
 use warploom_isa::{Param, Type};
 
 use super::array::{self, Element, numpy_name};
@@ -80,7 +81,16 @@ impl<'a> Typed<'a> {
             (Some(values), None, None) => {
                 let scalar = self.element()?.scalar;
                 let bytes = array::encode(scalar, values)?;
-                let shape = vec![bytes.len() as u64 / u64::from(scalar.bytes())];
+                let scalars = bytes.len() as u64 / u64::from(scalar.bytes());
+                let rows = values
+                    .as_array()
+                    .filter(|rows| rows.iter().all(Value::is_array))
+                    .map_or(0, Vec::len) as u64;
+                let shape = if rows > 0 && scalars.is_multiple_of(rows) {
+                    vec![rows, scalars / rows]
+                } else {
+                    vec![scalars]
+                };
                 Ok(Some(npy::Array {
                     scalar: Some(scalar),
                     shape,
@@ -110,8 +120,23 @@ impl<'a> Typed<'a> {
         }
     }
 
-    pub fn make(&self, device: &Device) -> Result<Made> {
+    /// Buffers of different names get different random numbers, unless they have the same seed.
+    pub fn make(&self, name: &str, device: &Device) -> Result<Made> {
         let (spec, given) = (self.spec, self.given()?);
+        let is_triple = self.element().is_ok_and(|element| element.is_triple);
+        if is_triple
+            && given
+                .as_ref()
+                .is_some_and(|array| array.shape.last() != Some(&4))
+        {
+            return Err(
+                "a vector of three takes the room of four, so give its values in rows of four"
+                    .into(),
+            );
+        }
+        let seed = spec
+            .seed
+            .unwrap_or_else(|| XxHash3_128::oneshot(name.as_bytes()) as u64);
         let held = given.as_ref().map(|array| array.bytes.len() as u64);
         let size = self
             .size()?
@@ -149,13 +174,7 @@ impl<'a> Typed<'a> {
         if let Some(pattern) = &spec.fill {
             for first in (0..scalars).step_by(FILL_CHUNK as usize) {
                 let count = FILL_CHUNK.min(scalars - first);
-                let bytes = array::fill(
-                    scalar,
-                    pattern,
-                    (spec.below, spec.seed.unwrap_or(0)),
-                    first,
-                    count,
-                )?;
+                let bytes = array::fill(scalar, pattern, (spec.below, seed), first, count)?;
                 write(first * u64::from(scalar.bytes()), &bytes)?;
             }
         }

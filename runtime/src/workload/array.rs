@@ -24,6 +24,7 @@ pub struct Element {
     pub scalar: Type,
     /// The scalars that it takes in memory: four for a vector of three.
     pub width: u64,
+    pub is_triple: bool,
 }
 
 impl Element {
@@ -42,7 +43,11 @@ impl Element {
                 _ if name == numpy => 1,
                 _ => return None,
             };
-            Some(Self { scalar, width })
+            Some(Self {
+                scalar,
+                width,
+                is_triple: name.strip_prefix(opencl) == Some("3"),
+            })
         })
     }
 
@@ -134,7 +139,8 @@ pub fn fill(
 
 /// SplitMix64. Launch files depend on these very numbers.
 fn random(seed: u64, index: u64) -> u64 {
-    let mut bits = (seed << 40)
+    let mut bits = seed
+        .rotate_left(40)
         .wrapping_add(index + 1)
         .wrapping_mul(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);

@@ -29,8 +29,8 @@ impl LaunchFile {
             let problem = "this is a kernel; a launch file is TOML that names it as `source`, with sizes and arguments";
             return Err(Error::workload(path.display(), problem));
         }
-        let text =
-            fs::read_to_string(path).map_err(Error::system(format!("read {}", path.display())))?;
+        let bytes = fs::read(path).map_err(Error::system(format!("read {}", path.display())))?;
+        let text = String::from_utf8_lossy(&bytes).into_owned();
         let spec = toml::from_str(&text).map_err(|error| {
             let line = error.span().map_or(1, |span| line_of(&text, &span));
             Error::workload(format_args!("{}:{line}", path.display()), error.message())
@@ -125,6 +125,7 @@ impl LaunchFile {
         }
 
         if !cue_all(player, &launches)? {
+            player.note("not every launch ran, so no buffer was checked or saved");
             return Ok(());
         }
         for ((_, name), (made, span)) in &stage.buffers {

@@ -1,6 +1,7 @@
 //! A launch file as it is written. `docs/launch-files.md` describes it.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use serde::Deserialize;
 use toml::{Spanned, Value};
@@ -26,7 +27,7 @@ pub struct File {
     pub global_size: Option<Spanned<Sizes>>,
     pub group_size: Option<Sizes>,
     pub offset: Option<Sizes>,
-    pub repeat: Option<u32>,
+    pub repeat: Option<NonZeroU32>,
     pub arguments: Option<Arguments>,
 }
 
@@ -41,7 +42,7 @@ pub struct Launch {
     pub global_size: Spanned<Sizes>,
     pub group_size: Option<Sizes>,
     pub offset: Option<Sizes>,
-    pub repeat: Option<u32>,
+    pub repeat: Option<NonZeroU32>,
     /// The launches that it waits for; by default all before it.
     pub after: Option<Spanned<Vec<String>>>,
     #[serde(default)]

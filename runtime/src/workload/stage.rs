@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use toml::{Spanned, Value};
@@ -125,7 +126,7 @@ impl<'a> Stage<'a> {
         Ok(Ready {
             name: launch.name.clone().unwrap_or_else(|| code.name.clone()),
             after: launch.after.as_ref().map(find).transpose()?,
-            repeat: launch.repeat.unwrap_or(1),
+            repeat: launch.repeat.map_or(1, NonZeroU32::get),
             kernel,
             range,
             arguments,
@@ -218,7 +219,7 @@ impl<'a> Stage<'a> {
                 Ok(Argument::Local(size.try_into().unwrap_or(u32::MAX)))
             }
             (ParamKind::Global | ParamKind::Constant, Value::Table(_)) => {
-                let made = Typed::new(&table(value)?, param, folder).make(&self.device)?;
+                let made = Typed::new(&table(value)?, param, folder).make(name, &self.device)?;
                 let buffer = made.buffer.clone();
                 self.buffers
                     .insert((Some(launch), name.into()), (made, span));
@@ -233,7 +234,7 @@ impl<'a> Stage<'a> {
                         .get(shared)
                         .ok_or_else(|| format!("there is no [buffers.{shared}]"))?;
                     let made = Typed::new(spec.get_ref(), param, folder)
-                        .make(&self.device)
+                        .make(shared, &self.device)
                         .map_err(|problem| format!("buffer `{shared}`: {problem}"))?;
                     self.buffers.insert(key.clone(), (made, spec.span()));
                 }

@@ -142,7 +142,18 @@ impl Evidence<'_> {
 
     fn occupancy(&self) -> Option<Finding> {
         let (occupancy, used) = (&self.result.occupancy, self.result.compute_units_used);
-        let filled = occupancy.percent / 100.0 * ratio(used.into(), self.gpu.compute_units.into());
+        let units = ratio(used.into(), self.gpu.compute_units.into());
+        if units <= 0.6 {
+            let text = format!(
+                "Only {used} of {} compute units get a work-group. Launch more work-groups, or smaller ones.",
+                self.gpu.compute_units
+            );
+            let shared = self
+                .utilisation(Resource::Dram)
+                .max(self.utilisation(Resource::L2));
+            return Some(self.finding(Cause::LaunchSize, None, 1.0 - units.max(shared), text));
+        }
+        let filled = occupancy.percent / 100.0;
         if self.busy >= SATURATED || filled > 0.6 {
             return None;
         }
@@ -153,12 +164,11 @@ impl Evidence<'_> {
             _ => (Cause::Occupancy, "Change the work-group size"),
         };
         let text = format!(
-            "With {} on {used} of {} compute units, too few warps are left to run while others wait. The limit is {}. {advice}.",
+            "With {} on a compute unit, too few warps are left to run while others wait. The limit is {}. {advice}.",
             counted(
                 (occupancy.groups * occupancy.warps_per_group).into(),
                 "warp"
             ),
-            self.gpu.compute_units,
             occupancy.limit
         );
         Some(self.finding(cause, None, 1.0 - filled.max(self.busy), text))

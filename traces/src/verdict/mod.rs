@@ -76,10 +76,16 @@ impl Verdict {
         lines: &[Line],
         gpu: &Description,
     ) -> Self {
+        // Idle compute units do not make the others' resources less of a limit.
+        let used = ratio(result.compute_units_used.into(), gpu.compute_units.into());
+        let where_used = |&(resource, busy): &(Resource, f64)| match resource {
+            Resource::Dispatch | Resource::L2 | Resource::Dram => (resource, busy),
+            _ => (resource, (busy / used).min(1.0)),
+        };
         let busiest = result
             .utilisation
             .iter()
-            .copied()
+            .map(where_used)
             .max_by(|a, b| a.1.total_cmp(&b.1));
         let (resource, busy) = busiest.unwrap_or((Resource::Issue, 0.0));
         let evidence = Evidence {
@@ -117,7 +123,7 @@ fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str,
     let competing = ratio(competing.iter().sum(), result.warp_cycles.total());
     if busy < SATURATED && competing >= SATURATED {
         let text = format!(
-            "Limited by arithmetic where there is work: for {} of their cycles, warps issue or queue to. Over the whole chip, the busiest resource is {busy_text}.",
+            "Limited by arithmetic where there is work: for {} of their cycles, warps issue or queue to. Over the whole launch, the busiest resource is {busy_text}.",
             percent(competing)
         );
         return ("arithmetic", text);
@@ -125,7 +131,7 @@ fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str,
         let waits = result
             .warp_cycles
             .iter()
-            .filter(|(reason, _)| *reason != Reason::Issued);
+            .filter(|(reason, _)| !matches!(reason, Reason::Issued | Reason::NotSelected));
         let (reason, cycles) = waits
             .max_by_key(|&(_, cycles)| cycles)
             .unwrap_or((Reason::Issued, 0));

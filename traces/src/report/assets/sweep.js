@@ -5,7 +5,7 @@ const MOST_LABELLED_DESIGNS = 16;
 const SPEED_UP = "speed-up over the base";
 
 const geometricMean = (values) => Math.exp(sum(values.map(Math.log)) / values.length);
-const times = (speedUp) => (speedUp == null ? "failed" : `${speedUp.toFixed(2)}×`);
+const times = (speedUp) => (speedUp == null ? "none" : `${speedUp.toFixed(2)}×`);
 const settingsOf = (sweep, design) => sweep.keys.map((key, index) => `${key} = ${design.values[index]}`).join(", ");
 const dot = ([cx, cy], fill, title, r = 4) => svg("circle", { cx, cy, r, fill }, svg("title", {}, title));
 
