@@ -47,7 +47,10 @@ WITH_CHECK = {
         "5: data race: work-item (0, 0, 0) reads 4 bytes at offset 4 of `tile`, which has 256 bytes; "
         "work-item (1, 0, 0) writes the same place on line 4",
     ),
-    "atomics before zeroing": ([TILE, "tile[i] = 0;", "atomic_inc(tile + (i & 3));", BARRIER, "v[get_global_id(0)] = tile[i];"], "5: data race: "),
+    "atomics before zeroing": (
+        [TILE, "tile[i] = 0;", "atomic_inc(tile + (i & 3));", BARRIER, "v[get_global_id(0)] = tile[i];"],
+        "5: data race: ",
+    ),
     "printf": (['if (i == 0) printf("%d %d", i);'], "3: bad printf: "),
     "global race": (["v[0] += i + 1;"], "3: data race: work-item (0, 0, 0) writes 4 bytes at offset 0 of argument `v`"),
     "race between work-groups": (["if (i == 0)", "v[0] = get_group_id(0) + 1;"], "4: data race: "),

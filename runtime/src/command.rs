@@ -42,7 +42,7 @@ pub(crate) struct Transfer {
 #[derive(Default)]
 pub(crate) struct Attachments {
     pub held: Vec<Box<dyn Send>>,
-    pub watch: Option<Watch>,
+    pub watch: Option<Box<Watch>>,
     pub on_report: Option<Box<dyn FnOnce(LaunchReport) + Send>>,
 }
 
@@ -171,7 +171,7 @@ impl Command {
 
     /// Has a launch's report keep these events, in place of those that the outputs would choose.
     pub fn watching(mut self, watch: Watch) -> Self {
-        self.attachments.watch = Some(watch);
+        self.attachments.watch = Some(Box::new(watch));
         self
     }
 

@@ -31,7 +31,12 @@ impl Engine {
             return self.finish(ticket, Some(Failure::Interrupted), None);
         }
         let watch = self.outputs.launch_started(id, self.model.now(), &work);
-        let watch = ticket.attachments.watch.clone().unwrap_or(watch);
+        let watch = ticket
+            .attachments
+            .watch
+            .as_deref()
+            .cloned()
+            .unwrap_or(watch);
         if self.model.launch(id, &work.launch, watch).is_err() {
             // It fitted when its command was made, so that was for another GPU.
             return self.finish(ticket, Some(Failure::OtherDevice), None);
