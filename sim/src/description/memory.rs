@@ -24,6 +24,8 @@ tables! {
         /// Whether a load that missed takes its passes after its data has come, behind those of
         /// other such loads.
         replays_misses: bool = false;
+        /// What a store or a load that misses holds the pipeline longer, while local memory uses it too.
+        sharing_interval: f64 = 0.0, "cycles", 0..=1000;
         /// Lines that can share a pass.
         lookups: u32 = 1, "lines", 1..=16;
         /// Data delivered in a pass. Words at the same place in different lines need a pass each.

@@ -28,13 +28,13 @@ impl Geometry {
     /// The sectors of every burst that holds one of `sectors`.
     #[inline]
     pub fn whole_bursts(self, sectors: Sectors) -> Sectors {
-        let one_burst = Sectors::MAX >> (Sectors::BITS - self.burst);
-        let bursts = (0..Sectors::BITS)
-            .step_by(self.burst as usize)
-            .map(|first| one_burst << first);
-        bursts.fold(0, |all, burst| {
-            all | if sectors & burst == 0 { 0 } else { burst }
-        })
+        let halves = [(1, 0x55), (2, 0x33), (4, 0x0f)];
+        halves
+            .into_iter()
+            .filter(|&(apart, _)| apart < self.burst)
+            .fold(sectors, |all, (apart, lower)| {
+                all | (all & lower) << apart | (all >> apart) & lower
+            })
     }
 
     pub fn all_words(self) -> Words {

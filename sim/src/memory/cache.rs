@@ -158,10 +158,11 @@ impl Cache {
     #[inline]
     pub fn prefetch(&self, index: u32) -> u64 {
         let set = self.ways.get(self.set_of(index)).unwrap_or_default();
-        set.iter()
-            .step_by(4)
-            .chain(set.last())
-            .fold(0, |all, way| all ^ u64::from(way.number))
+        set.chunks(4)
+            .fold(set.last().map_or(0, |way| way.number), |all, ways| {
+                all ^ ways[0].number
+            })
+            .into()
     }
 
     /// Forgets a line, dirty or not.

@@ -85,6 +85,9 @@ impl ComputeUnit {
                 promise.passes = (u32::from(promise.passes) + passes).min(u8::MAX.into()) as u8;
             }
         }
+        if hits < sectors && access.started < self.load_store.shared_until {
+            self.hold_pipeline(access, self.load_store.sharing_interval, desk);
+        }
         access.detail.passes += passes;
         access.detail.level = access.detail.level.max(if action == Action::Store {
             Level::L2

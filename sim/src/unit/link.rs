@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use smallvec::SmallVec;
 use warploom_isa::InstId;
 
 use super::warp::WarpIndex;
@@ -27,13 +26,15 @@ pub(super) struct Waiter {
     pub reason: Reason,
 }
 
-pub(super) type Waiters = SmallVec<[Waiter; 1]>;
+/// A list of waiters: one more than the place of the first in [`Link::waiters`], or zero for none.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Waiters(u32);
 
 pub(super) struct Question {
     /// When the answer arrives, if that is known.
     pub answered_at: Cycle,
     pub level: Level,
-    pub waiters: Waiters,
+    waiters: Waiters,
     launch: LaunchSlot,
     holds_credit: bool,
 }
@@ -41,6 +42,9 @@ pub(super) struct Question {
 pub(super) struct Link {
     unit: u16,
     questions: InFlight<Question>,
+    /// Each with the rest of its list.
+    waiters: Vec<(Waiter, Waiters)>,
+    free_waiters: Waiters,
     send: Port,
     receive: Port,
     /// The time of a request, of each sector sent, of a byte mask, and of each sector received.
@@ -65,6 +69,8 @@ impl Link {
         Self {
             unit: unit as u16,
             questions: InFlight::new(),
+            waiters: Vec::new(),
+            free_waiters: Waiters::default(),
             send: Port::default(),
             receive: Port::default(),
             request_time: fractional_ticks(net.request_interval),
@@ -102,7 +108,7 @@ impl Link {
         let question = Question {
             answered_at: NEVER,
             level: Level::L2,
-            waiters: Waiters::new(),
+            waiters: Waiters::default(),
             launch,
             holds_credit,
         };
@@ -120,15 +126,52 @@ impl Link {
 
     #[inline]
     pub fn prefetch(&mut self, ticket: Ticket) -> u64 {
-        self.question(ticket).map_or(0, |question| {
-            question.answered_at ^ question.waiters.len() as u64
-        })
+        self.question(ticket)
+            .map_or(0, |question| question.answered_at)
     }
 
     /// The question, unless its answer came in an earlier window.
     #[inline]
     pub fn question(&mut self, ticket: Ticket) -> Option<&mut Question> {
         self.questions.get(ticket)
+    }
+
+    #[inline]
+    pub fn add_waiter(&mut self, ticket: Ticket, waiter: Waiter) {
+        let Some(question) = self.questions.get(ticket) else {
+            return;
+        };
+        let entry = (waiter, question.waiters);
+        question.waiters = match self
+            .waiters
+            .get_mut((self.free_waiters.0 as usize).wrapping_sub(1))
+        {
+            Some(free) => {
+                std::mem::replace(&mut self.free_waiters, std::mem::replace(free, entry).1)
+            }
+            None => {
+                self.waiters.push(entry);
+                Waiters(self.waiters.len() as u32)
+            }
+        };
+    }
+
+    /// Takes the first waiter off a list.
+    #[inline]
+    pub fn next_waiter(&mut self, list: &mut Waiters) -> Option<Waiter> {
+        let (waiter, rest) = self.waiters.get_mut((list.0 as usize).wrapping_sub(1))?;
+        (*list, *rest, self.free_waiters) = (*rest, self.free_waiters, *list);
+        Some(*waiter)
+    }
+
+    /// Reverses a list, so that those who came first are served first.
+    #[inline]
+    fn reversed(&mut self, mut list: Waiters) -> Waiters {
+        let mut reversed = Waiters::default();
+        while let Some((_, rest)) = self.waiters.get_mut((list.0 as usize).wrapping_sub(1)) {
+            (list, *rest, reversed) = (*rest, reversed, list);
+        }
+        reversed
     }
 
     /// Sends a request when it has a credit and the port is free, and not before its own cycle.
@@ -166,7 +209,7 @@ impl Link {
             Tick::from(response.sectors) * self.receive_time,
         );
         let Some(question) = self.questions.get(response.ticket) else {
-            return (arrival, Waiters::new());
+            return (arrival, Waiters::default());
         };
         (question.answered_at, question.level) = (arrival, response.level);
         if question.holds_credit {
@@ -175,7 +218,8 @@ impl Link {
         let tally = &mut desk.tallies[usize::from(question.launch)];
         tally.unanswered = tally.unanswered.wrapping_sub(1);
         tally.last_answer = tally.last_answer.max(arrival);
-        (arrival, std::mem::take(&mut question.waiters))
+        let waiters = std::mem::take(&mut question.waiters);
+        (arrival, self.reversed(waiters))
     }
 
     /// At the start of a window, spends the credits that come back in it on the backlog.

@@ -33,6 +33,9 @@ pub(super) struct LoadStore {
     pub replay: Port,
     pub constant_port: Port,
     pub l1_interval: Tick,
+    pub sharing_interval: Tick,
+    /// Until when local memory counts as using the pipeline.
+    pub shared_until: Cycle,
     pub constant_interval: Tick,
     pub coalescer: Coalescer,
     pub l1: Option<Cache>,
@@ -64,6 +67,8 @@ impl LoadStore {
             replay: Port::default(),
             constant_port: Port::default(),
             l1_interval: fractional_ticks(l1.interval),
+            sharing_interval: fractional_ticks(l1.sharing_interval),
+            shared_until: 0,
             constant_interval: fractional_ticks(hardware.constant_cache.interval),
             coalescer: Coalescer::new(hardware),
             l1: (l1.size > 0)
@@ -233,6 +238,7 @@ impl ComputeUnit {
         self.keep_if_worst(access, record, passes, ideal, tally);
         access.started = self.hold_pipeline(access, ticks(cycles.into()), desk);
         access.ready_at = access.ready_at.max(access.started + Cycle::from(latency));
+        self.load_store.shared_until = access.started + Cycle::from(latency);
         access.detail.passes += passes;
 
         if let Some(effect) = &access.effect {
@@ -307,14 +313,17 @@ impl ComputeUnit {
             } else {
                 access.reason
             };
-            question.waiters.push(Waiter {
-                inst: warp.step.inst,
-                warp: access.warp,
-                generation: warp.generation,
-                latency,
-                slot,
-                reason,
-            });
+            self.link.add_waiter(
+                ticket,
+                Waiter {
+                    inst: warp.step.inst,
+                    warp: access.warp,
+                    generation: warp.generation,
+                    latency,
+                    slot,
+                    reason,
+                },
+            );
             warp.scoreboard[slot.index()].unanswered += 1;
         }
         if warp.is_watched && slot != Some(Slot::STORES) {

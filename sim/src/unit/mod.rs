@@ -84,11 +84,16 @@ impl ComputeUnit {
         for Group { launch, .. } in self.groups.iter().flatten() {
             desk.tallies[usize::from(launch.slot)].prepare(launch);
         }
-        prefetch(self.warps.iter().map(Warp::prefetch));
+        prefetch(self.warps.iter().map(|warp| warp.charged_until));
         prefetch(self.sub_cores.iter().map(SubCore::prefetch));
         self.take_responses(window, desk);
         self.start_groups(window.end, desk);
-        let will_run = |warp: &&Warp| warp.blocked_on.is_none() && warp.charged_until < window.end;
+        let will_run = |warp: &&Warp| {
+            warp.blocked_on.is_none()
+                && warp.charged_until < window.end
+                && warp.position < warp.span_end
+        };
+        prefetch(self.warps.iter().filter(will_run).map(Warp::prefetch));
         prefetch(
             self.warps
                 .iter()
@@ -152,9 +157,9 @@ impl ComputeUnit {
             (response.cycle - window.start) << u32::BITS | response.ticket.order()
         });
         for response in responses.drain(..) {
-            let (arrival, waiters) = self.link.receive(response, desk);
+            let (arrival, mut waiters) = self.link.receive(response, desk);
             self.watcher.answered(response, arrival);
-            for waiter in waiters {
+            while let Some(waiter) = self.link.next_waiter(&mut waiters) {
                 let warp = &mut self.warps[usize::from(waiter.warp)];
                 if warp.generation == waiter.generation {
                     let promise = &mut warp.scoreboard[waiter.slot.index()];

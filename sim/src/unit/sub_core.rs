@@ -90,18 +90,11 @@ impl SubCore {
     /// Reads each cache line that issuing touches.
     #[inline]
     pub fn prefetch(&self) -> u64 {
-        let arrays = [
-            &self.wheel[..],
-            &self.wanted_by,
-            &self.free_at,
-            &self.busy_since,
-        ];
+        let arrays =
+            self.wanted_by[0] ^ self.free_at[0] ^ self.busy_since[0] ^ u64::from(self.warps[0]);
+        let wheel = self.wheel.as_chunks::<8>().0.iter().map(|line| &line[0]);
         let queues = self.queues.iter().flat_map(|queue| queue.front());
-        arrays
-            .into_iter()
-            .flat_map(|it| it.iter().step_by(8))
-            .chain(queues)
-            .fold(self.warps[0].into(), |all, it| all ^ it)
+        wheel.chain(queues).fold(arrays, |all, it| all ^ it)
     }
 
     pub fn load(&self) -> u32 {

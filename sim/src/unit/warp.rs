@@ -153,10 +153,7 @@ impl Warp {
     #[inline]
     pub fn prefetch(&self) -> u64 {
         let [_, _, _, first, second, ..] = &self.scoreboard;
-        let own = self.charged_until
-            ^ self.records.accesses.len() as u64
-            ^ self.shapes.prefetch()
-            ^ self.last_access;
+        let own = self.records.accesses.len() as u64 ^ self.shapes.prefetch() ^ self.last_access;
         own ^ first.ready_at ^ second.ready_at
     }
 
@@ -176,12 +173,14 @@ impl Warp {
         next.fold(span, |all, access| {
             all ^ match access.pattern {
                 Pattern::Stride(_) => 0,
-                Pattern::Offsets(row) => offsets
-                    .iter()
-                    .skip(row as usize)
-                    .step_by(16)
-                    .take(2)
-                    .fold(0, |row, &it| row ^ u64::from(it)),
+                Pattern::Offsets(row) => {
+                    let at = |lane: usize| {
+                        offsets
+                            .get(row as usize + lane)
+                            .map_or(0, |&it| u64::from(it))
+                    };
+                    at(0) ^ at(16)
+                }
             }
         })
     }

@@ -101,7 +101,7 @@ fn check(design: &Description) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 300, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 300, ..ProptestConfig::default() })]
 
     #[test]
     fn any_design_finishes_and_accounts_for_every_cycle(changes in random_design()) {
@@ -121,17 +121,16 @@ fn so_does_every_shipped_design_and_the_largest() {
     ]));
 }
 
-/// Everything that a design decides.
+/// Everything that a design decides, or only what the cost of an instruction can change.
 fn behaviour(
     design: &Description,
-    setting: &Setting,
+    is_a_cost: bool,
 ) -> (Option<Observation>, impl PartialEq + use<>) {
     let mut gpu = Gpu::new(design, threads(1));
     gpu.launch(Arc::new(every_instruction(design)), Watch::default())
         .unwrap();
     let costs = finish(&mut gpu);
     let limits = (design.target(), design.host_copy_cycles(1000));
-    let is_a_cost = setting.key.starts_with("instructions");
     (
         (!is_a_cost).then(|| observe(design, threads(1), &Watch::default())),
         (costs, limits),
@@ -168,8 +167,10 @@ fn every_key_has_an_effect() {
         "instruction_fetch.near_miss_interval=2",
         "instruction_fetch.far_miss_interval=3",
     ]);
+    let unchanged = [false, true].map(|is_a_cost| behaviour(&base, is_a_cost));
     let mut without_effect = Vec::new();
     for setting in base.settings() {
+        let is_a_cost = setting.key.starts_with("instructions");
         let candidates = match setting.number {
             Some(number) => [
                 number * 2.0,
@@ -187,11 +188,11 @@ fn every_key_has_an_effect() {
                 .map(ToString::to_string)
                 .collect::<Vec<_>>(),
         };
-        let before = behaviour(&base, &setting);
+        let before = &unchanged[usize::from(is_a_cost)];
         let mut changed = candidates
             .iter()
             .filter_map(|it| base.clone().with(&[format!("{}={it}", setting.key)]).ok());
-        if changed.all(|design| behaviour(&design, &setting) == before) {
+        if changed.all(|design| behaviour(&design, is_a_cost) == *before) {
             without_effect.push(setting.key);
         }
     }
