@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use warploom_frontend::{BuildOptions, Object, ObjectKind, Source, compile};
+use warploom_isa::Module;
 use warploom_jit::{Checks, LoadedModule, Memory};
 
 use crate::mailbox::{Mailbox, Message};
@@ -141,6 +142,7 @@ impl Device {
             object,
             &self.description().target(),
         )?);
+        check_warp_size(&module, self.description().warp_size)?;
         let loaded = match data {
             Some(buffers) => LoadedModule::load_into(module.clone(), &self.0.memory, buffers)?,
             None => self.allocate(|memory| LoadedModule::load(module.clone(), memory))?,
@@ -201,4 +203,19 @@ impl Device {
     pub fn is_inherited(&self) -> bool {
         self.0.mailbox.is_inherited()
     }
+}
+
+/// A kernel that counts on one size of sub-group would silently compute something else with another.
+fn check_warp_size(module: &Module, warp_size: u32) -> Result<(), warploom_frontend::Error> {
+    for kernel in &module.kernels {
+        if let Some(required) = kernel.required_warp_size.filter(|&size| size != warp_size) {
+            return Err(warploom_frontend::Error::Lower {
+                place: kernel.name.clone(),
+                message: format!(
+                    "it requires sub-groups of {required}, and this GPU's warp_size is {warp_size}"
+                ),
+            });
+        }
+    }
+    Ok(())
 }

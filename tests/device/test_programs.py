@@ -22,6 +22,7 @@ def result_of(host, program):
             "int f(int n) { return n < 2 ? n : f(n - 1) * f(n - 2); }\nkernel void k(global int *v) { *v = f(*v); }",
             "recurs",
         ),
+        ("kernel __attribute__((intel_reqd_sub_group_size(2))) void k() {}", "sub-groups of 2.*warp_size"),
     ],
 )
 def test_a_failed_build_says_why_and_where(host, source, log):
