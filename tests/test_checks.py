@@ -35,6 +35,10 @@ ALWAYS = {
         ["*(global int *)(0x123456780L + zero) = 1;"],
         "3: out-of-bounds store: work-item (0, 0, 0) writes 4 bytes at 0x123456780, which is not in device memory",
     ),
+    "a barrier on each side": (
+        ["if (i < 32) { v[get_global_id(0)] = 1;", BARRIER, "} else { v[get_global_id(0)] = 2;", BARRIER, "}"],
+        "4: missed barrier: ",
+    ),
     "barrier": (
         ["if (i < 40)", BARRIER],
         "4: missed barrier: work-item (40, 0, 0) has finished while 40 of its work-group's 64 wait",
@@ -92,6 +96,25 @@ CORRECT = {
         "v[get_global_id(0)] = tile[i ^ 1];",
     ],
     "collective": ["v[get_global_id(0)] = work_group_scan_inclusive_add(i) + work_group_reduce_max(i);"],
+    "load that clang takes out of its condition": [
+        "local int base; if (zero > 0 && i == 0) base = v[zero];",
+        BARRIER,
+        "v[get_global_id(0)] += zero > 0 ? base : 1;",
+    ],
+    "racing load that clang takes out of its condition": [
+        "local int first; if (i == zero) first = v[255];",
+        "v[get_global_id(0)] = i == 0 ? first : 1;",
+    ],
+    "copy of a struct that is partly set": [
+        "typedef struct { int count, items[7]; } List; List list; list.count = zero + 2;",
+        "for (int n = 0; n < list.count; n++) list.items[n] = n * i;",
+        "if (i < 8) ((global List *)v)[get_group_id(0) * 8 + i] = list;",
+    ],
+    "one element of a vector": [
+        "local int2 pairs[64]; pairs[i].y = i;",
+        BARRIER,
+        "v[get_global_id(0)] = pairs[63 - i].y;",
+    ],
     "guarded division": ["v[get_global_id(0)] = i % 4 ? 100 / (i % 4) : 0;"],
     "unaligned vectors": ["v[get_global_id(0)] = vload4(0, v + 129 + i).w + vload2(0, (global char *)v + 801).y;"],
 }

@@ -63,6 +63,18 @@ pub enum Origin {
     Data(DataId),
 }
 
+/// Why a load is there. It tells the checks what to blame on the program, and changes nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Purpose {
+    /// The program reads the value.
+    Use,
+    /// It is part of a copy of a whole object, which may have members that are not set yet.
+    Copy,
+    /// The compiler moved it out of a condition, so the program may not read it at all.
+    Speculation,
+}
+
 /// What a load, store or atomic touches.
 ///
 /// The instruction's first two sources are a base and a 32-bit index (`Imm(0)` for none). The
@@ -83,6 +95,8 @@ pub struct Access {
     pub offset: i32,
     /// Whether the access is an [`Effect`](crate::Effect). Atomic loads and stores are.
     pub volatile: bool,
+    /// Why a load is there.
+    pub purpose: Purpose,
     /// The object accessed, where the compiler knows it.
     pub origin: Option<Origin>,
 }
@@ -101,6 +115,7 @@ impl Access {
             signed_index: false,
             offset: 0,
             volatile: false,
+            purpose: Purpose::Use,
             origin: None,
         }
     }

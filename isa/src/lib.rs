@@ -27,7 +27,7 @@ mod text;
 mod types;
 mod verify;
 
-pub use access::{Access, AtomicOp, LOCAL_WINDOW, Origin, PRIVATE_WINDOW, Space};
+pub use access::{Access, AtomicOp, LOCAL_WINDOW, Origin, PRIVATE_WINDOW, Purpose, Space};
 pub use arithmetic::{AluOp, Condition};
 pub use convert::{Conversion, Rounding};
 pub use execution::{Effect, Execution, PipeId, Served, Stop, WorkGroup};

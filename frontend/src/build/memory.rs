@@ -1,6 +1,6 @@
 //! Loads, stores and copies. Each becomes aligned accesses of one register, which a pass merges again.
 
-use warploom_isa::{self as isa, Access, AluOp, Space, Type, Width};
+use warploom_isa::{self as isa, Access, AluOp, Purpose, Space, Type, Width};
 
 use super::casts::pieces;
 use super::typed::Parts;
@@ -18,6 +18,7 @@ pub struct Place {
     /// A power of two that the address is a multiple of.
     pub align: u32,
     pub volatile: bool,
+    pub purpose: Purpose,
 }
 
 impl Place {
@@ -32,11 +33,16 @@ impl Place {
             space,
             align: 1 << (align.max(1) | 16).trailing_zeros(),
             volatile: false,
+            purpose: Purpose::Use,
         }
     }
 
     pub fn volatile(self, volatile: bool) -> Self {
         Self { volatile, ..self }
+    }
+
+    pub fn purpose(self, purpose: Purpose) -> Self {
+        Self { purpose, ..self }
     }
 
     fn align_at(self, offset: u64) -> u32 {
@@ -46,6 +52,7 @@ impl Place {
     pub fn access(self, element: Type) -> Access {
         Access {
             volatile: self.volatile,
+            purpose: self.purpose,
             ..Access::new(self.space, element)
         }
     }
@@ -193,7 +200,7 @@ impl Builder {
         let mut stores = Vec::new();
         self.cover(length, to.align.min(from.align), |b, at, align, unit| {
             let (from, to) = (b.moved(from, at, align), b.moved(to, at, align));
-            let value = b.load(unit, from)?;
+            let value = b.load(unit, from.purpose(Purpose::Copy))?;
             if short {
                 stores.push((value, to));
                 return Ok(());
@@ -218,7 +225,7 @@ impl Builder {
             let length = b.function.as_constant(length).unwrap_or(1);
             let align = 1 << (length | unit.bytes()).trailing_zeros();
             let (from, to) = (b.moved(from, at, align), b.moved(to, at, align));
-            let value = b.load(unit, from)?;
+            let value = b.load(unit, from.purpose(Purpose::Copy))?;
             b.store(&value, to)
         })
     }

@@ -4,6 +4,9 @@ use warploom_isa::{self as isa, AluOp, Type, Width};
 
 use super::{Function, Object, Op, Value};
 
+/// How many constant offsets are followed back to an object. Simplification leaves one.
+const DEEPEST_PLACE: usize = 8;
+
 /// A 32-bit value that is extended and multiplied.
 #[derive(Clone, Copy)]
 pub struct Scaled {
@@ -68,15 +71,18 @@ impl Function {
     }
 
     /// The object and the offset into it of a pointer that is constant.
-    pub fn as_place(&self, pointer: Value) -> Option<(Object, u64)> {
-        let (base, offset) = match (self[pointer].op, &self[pointer].args[..]) {
-            (Op::Offset, &[base, bytes]) => (base, self.as_constant(bytes)?),
-            _ => (pointer, 0),
-        };
-        match self[base].op {
-            Op::Address(object) => Some((object, offset)),
-            _ => None,
+    pub fn as_place(&self, mut pointer: Value) -> Option<(Object, u64)> {
+        let mut offset = 0u64;
+        for _ in 0..DEEPEST_PLACE {
+            match (self[pointer].op, &self[pointer].args[..]) {
+                (Op::Address(object), _) => return Some((object, offset)),
+                (Op::Offset, &[base, bytes]) => {
+                    (pointer, offset) = (base, offset.wrapping_add(self.as_constant(bytes)?))
+                }
+                _ => break,
+            }
         }
+        None
     }
 
     /// The other operand and the factor of a multiplication or shift by a constant.

@@ -18,6 +18,9 @@ pub struct Scope<'a, 'u> {
     pub tokens: Tokens<'a>,
     /// How deep the constant that is being read nests.
     pub depth: u32,
+    /// Whether the statement lacks the alias tag that the function's other accesses have. clang drops
+    /// it from a load that it takes out of a condition.
+    pub lost_its_tag: bool,
     values: FxHashMap<&'a str, Typed>,
     /// The slots that stand for values that were used before the text defined them.
     promised: FxHashMap<&'a str, Vec<Slot>>,
@@ -50,6 +53,7 @@ impl<'a, 'u> Scope<'a, 'u> {
             linker,
             tokens: Tokens::new(""),
             depth: 0,
+            lost_its_tag: false,
             values: FxHashMap::default(),
             promised: FxHashMap::default(),
             labels: FxHashMap::default(),
@@ -70,6 +74,7 @@ impl<'a, 'u> Scope<'a, 'u> {
             self.values.insert(param.name, value);
             self.b.check_size()?;
         }
+        let has_tags = definition.body.contains("!tbaa");
         let mut rest = definition.body.trim_start();
         let entry = label_of(rest.lines().next().unwrap_or_default()).unwrap_or_default();
         let first = self.block(entry);
@@ -88,7 +93,10 @@ impl<'a, 'u> Scope<'a, 'u> {
                 .map_or(rest.len(), |end| close + end);
             match label_of(line) {
                 Some(label) => self.enter(label),
-                None => self.statement(&rest[..end])?,
+                None => {
+                    self.lost_its_tag = has_tags && !line.contains("!tbaa");
+                    self.statement(&rest[..end])?;
+                }
             }
             rest = rest[end..].trim_start();
         }

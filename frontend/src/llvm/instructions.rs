@@ -1,6 +1,6 @@
 //! Reads instructions other than control flow. A constant expression is one with parentheses.
 
-use warploom_isa::{self as isa, AluOp, Condition, Space};
+use warploom_isa::{self as isa, AluOp, Condition, Purpose, Space};
 
 use super::body::Scope;
 use super::tokens::{Kind, unescape_text};
@@ -229,6 +229,10 @@ impl<'a> Scope<'a, '_> {
         let place = Place::new(&pointer, align.into())?.volatile(volatile);
         match stored {
             Some(value) => self.b.store(&value, place).map(|()| Typed::void()),
+            // clang reads ahead of a condition only where it can see that the address is valid.
+            None if self.lost_its_tag && self.b.function.as_place(place.pointer).is_some() => {
+                self.b.load(&ty, place.purpose(Purpose::Speculation))
+            }
             None => self.b.load(&ty, place),
         }
     }

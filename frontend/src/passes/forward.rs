@@ -1,6 +1,7 @@
-//! Removes a load whose value the block has just loaded or stored.
+//! Removes a load whose value the block has just loaded or stored, and a store to local or
+//! private memory of what is there already.
 
-use warploom_isa::{self as isa, Access, Kernel};
+use warploom_isa::{self as isa, Access, Kernel, Width};
 
 use crate::alias::may_overlap;
 use crate::ir::{Block, Cfg, Edit, Function, Op, Value};
@@ -39,6 +40,14 @@ pub fn forward_loads(function: &mut Function, kernel: &Kernel) {
         match (stored, same.next()) {
             (None, Some(old)) => return Edit::Replace(old.value),
             (None, None) => {}
+            // To set one element of a vector, clang reads and writes them all.
+            (Some(stored), Some(old))
+                if stored == old.value
+                    && !is_atomic
+                    && access.space.address_width() == Width::B32 =>
+            {
+                return Edit::Remove;
+            }
             _ => known
                 .retain(|old| !may_overlap(kernel, &old.access, &access, old.operands == operands)),
         }

@@ -67,6 +67,7 @@ fn groups(function: &Function, kernel: &Kernel, block: Block) -> Vec<Group> {
             access.scale,
             access.signed_index,
             access.origin,
+            access.purpose,
         );
         Some((shape, stores, node.args[0], node.args[1], node.guard))
     };

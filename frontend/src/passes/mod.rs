@@ -76,8 +76,8 @@ pub fn optimise(
     narrow::narrow(f);
     hoist::hoist_invariants(f);
     tidy(f, context);
+    forward::forward_loads(f, kernel);
     if !entry.plain {
-        forward::forward_loads(f, kernel);
         predicate::predicate(f);
     }
     tidy(f, context);

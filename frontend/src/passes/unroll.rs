@@ -178,13 +178,19 @@ impl Counted {
             && size <= STREAMING
             && loads
             && !nodes.clone().any(|n| n.has_effect());
-        // Lanes whose trips differ would meet a barrier or a shuffle in different loops.
-        let is_convergent = nodes.clone().any(|node| node.is_convergent());
+        // Lanes whose trips differ would meet a shuffle in different loops. At a barrier they agree.
+        let waits = nodes
+            .clone()
+            .any(|node| node.op == Op::Isa(isa::Op::Barrier));
+        let shuffles = nodes
+            .clone()
+            .any(|node| node.is_convergent() && node.op != Op::Isa(isa::Op::Barrier));
         let fitting = |most: u64| 1 << (LARGEST / size).clamp(1, most).ilog2();
         match (function[self.latch].end.unroll, trips) {
             (Unroll::Never, _) => 1,
-            (_, None) if is_convergent => 1,
+            (_, None) if shuffles => 1,
             (Unroll::By(factor), _) => factor.min(LARGEST_REQUEST).into(),
+            (_, None) if waits => 1,
             (_, Some(trips)) => {
                 fitting(STREAMING_FACTOR).min(1 << (trips | 16).trailing_zeros().max(2))
             }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Access, Conversion, Id, ImageOp, Input, Op, Precision, Rounding, Scan};
+use crate::{Access, Conversion, Id, ImageOp, Input, Op, Precision, Purpose, Rounding, Scan};
 
 impl fmt::Display for Op {
     /// The mnemonic, without operands, targets or address.
@@ -48,6 +48,9 @@ fn write_access(f: &mut fmt::Formatter, verb: impl fmt::Display, access: Access)
     write!(f, "{verb}.{}.{}", access.space, access.element)?;
     if access.count != 1 {
         write!(f, ".x{}", access.count)?;
+    }
+    if access.purpose != Purpose::Use {
+        write!(f, ".{}", access.purpose)?;
     }
     f.write_str(if access.volatile { ".volatile" } else { "" })
 }
@@ -109,6 +112,7 @@ fn parse_access(parts: &[&str]) -> Option<Access> {
     for &option in options {
         match option {
             "volatile" => access.volatile = true,
+            "copy" | "speculation" => access.purpose = word(option)?,
             _ => access.count = word(option.strip_prefix('x')?)?,
         }
     }

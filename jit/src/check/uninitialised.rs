@@ -1,6 +1,6 @@
 //! Reads of local and private memory that nothing has written.
 
-use warploom_isa::{AtomicOp, Op, Space};
+use warploom_isa::{AtomicOp, Op, Purpose, Space};
 
 use super::{Event, Observer, Use, describe};
 use crate::FaultKind;
@@ -48,8 +48,9 @@ impl Observer for Uninitialised {
         };
         let inst = &launch.kernel().insts[site.inst];
         let updates = matches!(inst.op, Op::Atomic(op, _) if op != AtomicOp::Exchange);
-        // Copies of structs and of three-element vectors read their padding too.
-        if (updates || !how.writes()) && !written.contains(&true) {
+        let copies = matches!(inst.op, Op::Load(access) if access.purpose == Purpose::Copy);
+        // Small structs and three-element vectors are read whole, with their padding.
+        if (updates || !how.writes()) && !copies && !written.contains(&true) {
             launch.report(FaultKind::Uninitialised, site, || {
                 describe(launch, site, place, bytes, Use::Read)
             });

@@ -1,7 +1,7 @@
 //! Plain loads and stores.
 #![allow(unsafe_code)]
 
-use warploom_isa::{Access, AccessRecord, LaneMask, Pattern, Space};
+use warploom_isa::{Access, AccessRecord, LaneMask, Pattern, Purpose, Space};
 
 use super::frame::computing;
 use super::place::Place;
@@ -128,7 +128,9 @@ impl Turn<'_> {
                 } else {
                     Use::Read
                 };
-                self.observe_access(lane, place, bytes, how);
+                if access.purpose != Purpose::Speculation {
+                    self.observe_access(lane, place, bytes, how);
+                }
             }
         }
         self.record_scattered(access.space, access.bytes(), touches);
