@@ -37,7 +37,7 @@ pub struct Waiter {
     pub group: u64,
     /// Its position there.
     pub warp: usize,
-    /// The barrier that it waits at, or else its next instruction.
+    /// The barrier that it waits at, what it polls, or else its next instruction.
     pub inst: InstId,
     /// Whether it waits at a barrier.
     pub at_barrier: bool,
@@ -272,7 +272,10 @@ impl Resident {
             Some(Waiter {
                 group: self.group.index,
                 warp,
-                inst: InstId::from_u32(next.as_u32() - u32::from(at_barrier)),
+                inst: match at_barrier {
+                    true => InstId::from_u32(next.as_u32() - 1),
+                    false => self.group.poll(warp).unwrap_or(next),
+                },
                 at_barrier,
             })
         })

@@ -234,6 +234,7 @@ impl Turn<'_> {
                 self.frame.set(dst, lane, bits);
                 if !matches!(effect.op, Op::Printf(_)) {
                     self.watch.note_poll(
+                        effect.first_lane.inst,
                         matches!(effect.op, Op::Atomic(..)),
                         [lane as u64, at.map_or(0, |at| at.address()), bits],
                     );

@@ -113,6 +113,11 @@ impl Group {
         Some(self.launch.plan().stretches[stretch].insts.start)
     }
 
+    /// What a warp's loop polls, if it does.
+    pub fn poll(&self, warp: usize) -> Option<InstId> {
+        self.warps[warp].watch.poll
+    }
+
     /// Gives a warp a turn. Without records, its effects happen at once.
     pub fn run(&mut self, warp: usize, budget: u32, records: Option<&mut Records>) -> Outcome {
         let outcome = SCRATCH.with_borrow_mut(|(words, spreads)| {

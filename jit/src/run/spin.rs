@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use warploom_isa::InstId;
+
 /// Even a loop that shows no sign of waiting is examined after this many laps.
 const LAPS_BETWEEN_EXAMINATIONS: u32 = 256;
 
@@ -32,6 +34,8 @@ pub(super) struct Watch {
     last_polls: Digest,
     /// Whether there were polls since the last examination, and whether any was an atomic.
     polled: Option<bool>,
+    /// The last instruction that polled, unless the loop last examined had none.
+    pub poll: Option<InstId>,
     examinations: u32,
     cycles: u32,
     /// An earlier state with its count of stores, as in Brent's way of finding cycles.
@@ -57,10 +61,10 @@ impl Watch {
     }
 
     #[inline]
-    pub fn note_poll(&mut self, is_atomic: bool, seen: [u64; 3]) {
+    pub fn note_poll(&mut self, inst: InstId, is_atomic: bool, seen: [u64; 3]) {
         let polls = self.polls.get_or_insert_default();
         seen.into_iter().for_each(|word| polls.write_u64(word));
-        self.polled = self.polled.max(Some(is_atomic));
+        (self.polled, self.poll) = (self.polled.max(Some(is_atomic)), Some(inst));
     }
 
     /// Counts a backward branch, and says whether the warp should be examined.
@@ -90,6 +94,7 @@ impl Watch {
         }
 
         let polled = self.polled.take();
+        self.poll = polled.and(self.poll);
         let patience = if polled == Some(true) {
             PATIENCE_WITH_ATOMICS
         } else {
