@@ -125,6 +125,8 @@ impl File {
                     .unwrap_or(Path::new(""));
                 let base = Self::find(value, folder).map_err(|e| malformed(e.to_string()))?;
                 all = base.assignments_at_depth(depth + 1)?;
+                // What it says of itself need not hold for a design that changes it.
+                all.retain(|assignment| assignment.key != "summary");
             }
         }
         all.extend(own);
@@ -166,6 +168,7 @@ impl File {
             .nth(self.line_of(offset) - 1)
             .unwrap_or_default()
             .trim();
+        let line = line.split('\r').next().unwrap_or_default();
         let value = line
             .split_once('=')
             .and_then(|(_, value)| value.split('#').next());

@@ -1,22 +1,23 @@
 //! A part of the memory system that shares nothing with the others: L2 slices on every side of the
 //! chip, and the DRAM channels behind them.
 
+mod lines;
+
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
 use super::address_map::{AddressMap, Geometry, Home};
-use super::cache::{Cache, Line};
-use super::dram::{Channel, Transfer};
-use super::in_flight::{InFlight, Ticket};
-use super::{LineNumber, Request, RequestKind, Response, Sectors, Sender};
+use super::cache::Cache;
+use super::dram::Channel;
+use super::in_flight::InFlight;
+use super::{LineNumber, Request, RequestKind, Response, Sender};
 use crate::description::Hardware;
 use crate::engine::Desk;
 use crate::policy::WritePolicy;
-use crate::policy::write::Stored;
 use crate::prefetch::prefetch;
 use crate::time::{NEVER, Port, Tick, fractional_ticks};
-use crate::{Counters, Cycle, Level};
+use crate::{Cycle, Level};
 
 /// Enough for every credit of the largest chip. It leaves 22 bits for a cycle of a window.
 const POSITION_BITS: u32 = 26;
@@ -272,231 +273,6 @@ impl Partition {
                 sectors * timing.write + Tick::from(request.is_partial) * timing.partial_write,
             ),
         }
-    }
-
-    /// Returns the fetch that the answer must wait for.
-    #[inline]
-    fn read(
-        &mut self,
-        request: &Request,
-        near: usize,
-        home: usize,
-        answer: &mut Answer,
-        counters: &mut Counters,
-    ) -> Ticket {
-        let mut wanted = request.sectors;
-        answer.sectors = wanted.count_ones() as u8;
-        let may_copy = near != home && request.effect.is_none();
-        let mut fetch = Ticket::default();
-        if may_copy {
-            let copy = self.line(request, near, counters).0;
-            fetch = copy.awaited_by(wanted);
-            wanted &= !copy.present;
-        }
-        let mut missed = 0;
-        if wanted != 0 {
-            self.cross(request, near, home, wanted, answer);
-            (fetch, missed) = self.bring(request, home, wanted, counters);
-            if may_copy {
-                self.line(request, near, counters).0.expect(wanted, fetch);
-            }
-        }
-        counters.l2_read_sectors += u64::from(answer.sectors);
-        counters.l2_read_hit_sectors += u64::from((request.sectors & !missed).count_ones());
-        fetch
-    }
-
-    #[inline]
-    fn write(
-        &mut self,
-        request: &Request,
-        near: usize,
-        home: usize,
-        answer: &mut Answer,
-        counters: &mut Counters,
-    ) -> Ticket {
-        counters.l2_write_sectors += u64::from(request.sectors.count_ones());
-        let mut hold_up = None;
-        if near != home {
-            self.cross(request, near, home, request.sectors, answer);
-            let covered = self.geometry.covered(request.words);
-            let (copy, write_back) = self.line(request, near, counters);
-            copy.present |= covered;
-            hold_up = write_back;
-        }
-        self.store(request, home, counters)
-            .or(hold_up)
-            .unwrap_or_default()
-    }
-
-    /// Charges for sectors that go from one side to another, if they do.
-    #[inline]
-    fn cross(
-        &mut self,
-        request: &Request,
-        near: usize,
-        home: usize,
-        sectors: Sectors,
-        answer: &mut Answer,
-    ) {
-        if near != home {
-            let start = self.slices[near].crossing.reserve(
-                request.cycle,
-                Tick::from(sectors.count_ones()) * self.timing.crossing,
-            );
-            answer.earliest = answer.earliest.max(start);
-            // A store is acknowledged by the slice that it arrives at.
-            answer.latency += if request.kind == RequestKind::Write {
-                0
-            } else {
-                self.timing.crossing_latency
-            };
-        }
-    }
-
-    /// Starts reading those of the sectors that the home slice lacks. Returns the fetch that the
-    /// sectors await, and the ones that missed.
-    #[inline]
-    fn bring(
-        &mut self,
-        request: &Request,
-        home: usize,
-        sectors: Sectors,
-        counters: &mut Counters,
-    ) -> (Ticket, Sectors) {
-        let (geometry, ticket) = (self.geometry, self.fetches.next_ticket());
-        let (line, evicted) = self.slices[home]
-            .cache
-            .access(request.line, request.home.index);
-        let missed = sectors & !line.present;
-        let fetched = geometry.whole_bursts(missed) & !line.present;
-        if missed != 0 {
-            line.expect(fetched, ticket);
-        }
-        let fetch = line.awaited_by(sectors);
-        if missed != 0 {
-            self.fetches.start(Fetch::default());
-            self.transfer(request.cycle, request.home, fetched, false, fetch, counters);
-        }
-        if let Some((number, line)) = evicted {
-            self.write_back(request.cycle, number, line, counters);
-        }
-        (fetch, missed)
-    }
-
-    /// Stores the request's words in the home slice. Returns a write to DRAM that holds it up.
-    #[inline]
-    fn store(&mut self, request: &Request, home: usize, counters: &mut Counters) -> Option<Ticket> {
-        let (geometry, policy) = (self.geometry, self.write_policy);
-        let is_partial = |line: &Line| geometry.touched(line.dirty) & !line.present != 0;
-        let (line, hold_up) = self.line(request, home, counters);
-        let before = *line;
-        line.dirty |= request.words;
-        line.present |= geometry.covered(line.dirty);
-        let after = *line;
-        let cache = &mut self.slices[home].cache;
-        let set = request.home.index;
-        let to_clean = if policy.writes_now(Stored {
-            whole_line: after.dirty == geometry.all_words(),
-        }) {
-            cache.nth_of_set(set, 0, |number, _| number == request.line)
-        } else if is_partial(&after)
-            && !is_partial(&before)
-            && let Some(way) =
-                cache.nth_of_set(set, self.partly_written_ways, |_, line| is_partial(line))
-        {
-            Some(way)
-        } else if before.dirty == 0 {
-            cache.nth_of_set(set, self.dirty_ways, |_, line| line.dirty != 0)
-        } else {
-            None
-        };
-        let Some((way, number)) = to_clean else {
-            return hold_up;
-        };
-        let line = cache.line(way);
-        let stored = *line;
-        line.present |= geometry.touched(line.dirty);
-        line.dirty = 0;
-        self.write_back(request.cycle, number, stored, counters)
-            .or(hold_up)
-    }
-
-    /// The request's line in a slice, and a write to DRAM that its room has to wait for.
-    #[inline]
-    fn line(
-        &mut self,
-        request: &Request,
-        slice: usize,
-        counters: &mut Counters,
-    ) -> (&mut Line, Option<Ticket>) {
-        let (way, evicted) = self.slices[slice]
-            .cache
-            .find_or_insert(request.line, request.home.index);
-        let hold_up = evicted
-            .and_then(|(number, line)| self.write_back(request.cycle, number, line, counters));
-        (self.slices[slice].cache.line(way), hold_up)
-    }
-
-    /// Writes a line's stored sectors to DRAM, after reading those that it has only in part.
-    /// Returns a ticket to wait for if the channel's queue is full.
-    fn write_back(
-        &mut self,
-        cycle: Cycle,
-        number: LineNumber,
-        line: Line,
-        counters: &mut Counters,
-    ) -> Option<Ticket> {
-        let (home, sectors) = (self.map.home(number), self.geometry.touched(line.dirty));
-        if sectors & !line.present != 0 {
-            self.transfer(
-                cycle,
-                home,
-                sectors & !line.present,
-                false,
-                Ticket::default(),
-                counters,
-            );
-        }
-        let (channel, _) = self.map.dram(home);
-        let hold_up = self.channels[channel]
-            .is_full()
-            .then(|| self.fetches.start(Fetch::default()));
-        self.transfer(
-            cycle,
-            home,
-            sectors,
-            true,
-            hold_up.unwrap_or_default(),
-            counters,
-        );
-        hold_up
-    }
-
-    #[inline]
-    fn transfer(
-        &mut self,
-        arrival: Cycle,
-        home: Home,
-        sectors: Sectors,
-        is_write: bool,
-        fetch: Ticket,
-        counters: &mut Counters,
-    ) {
-        let (channel, address) = self.map.dram(home);
-        let bytes = (sectors.count_ones() << self.geometry.sector_shift) as u16;
-        *(if is_write {
-            &mut counters.dram_write_bytes
-        } else {
-            &mut counters.dram_read_bytes
-        }) += u64::from(bytes);
-        self.channels[channel].enqueue(Transfer {
-            arrival,
-            address,
-            bytes,
-            is_write,
-            fetch,
-        });
     }
 }
 
