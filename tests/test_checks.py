@@ -178,7 +178,9 @@ def test_read_only_and_released_buffers_and_misused_pipes(warploom, mode):
     assert ":6: pipe misuse: work-item (0, 0, 0) makes a reservation that is never committed" in report
 
 
-def test_a_loop_that_stores_the_same_values_is_stuck(warploom, tmp_path, mode):
+@pytest.mark.parametrize("gpu", ["h100", "tiny"])
+def test_a_loop_that_stores_the_same_values_is_stuck(warploom, tmp_path, mode, gpu):
     (tmp_path / "pipeline.cl").write_text((EXAMPLES / "pipeline.cl").read_text())
     (tmp_path / "serial.toml").write_text((EXAMPLES / "pipeline.toml").read_text().replace("after = []", ""))
-    assert "pipeline.cl:6" in warploom("launch", "serial.toml", "--max-cycles=1000000", mode, status=1).stderr
+    stuck = warploom("launch", "serial.toml", "--max-cycles=300000", f"--gpu={gpu}", mode, status=1)
+    assert "deadlock" in stuck.stderr and "pipeline.cl:6" in stuck.stderr

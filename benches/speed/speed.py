@@ -110,7 +110,7 @@ class Bench:
         flags = ("-x", "cl", "-target", "spir64", "-O2", "-S", "-emit-llvm", "-gline-tables-only", "-o", os.devnull)
         rounds = []
         for number in range(21):
-            env = {"WARPLOOM_CLANG": clang, "XDG_CACHE_HOME": str(self.folder / f"cache{number}")}
+            env = {"WARPLOOM_CLANG": clang, "WARPLOOM_COMPILER_CACHE": str(self.folder / f"cache{number}")}
             cold, warm = (timed(self.warploom, "launch", launch_file, env=env)[0] for _ in range(2))
             rounds.append((timed(clang, *flags, self.folder / "add.cl")[0], cold, warm))
         alone, cold, warm = map(statistics.median, zip(*rounds, strict=True))

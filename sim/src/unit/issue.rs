@@ -178,7 +178,10 @@ impl ComputeUnit {
                 self.arrive(index, desk);
                 return false;
             }
-            Stop::Effects | Stop::Spin => {}
+            Stop::Effects | Stop::Spin => {
+                let warp = &self.warps[usize::from(index)];
+                self.sub_cores[usize::from(warp.sub_core)].yield_turn(warp.rank);
+            }
         }
         let warp = &mut self.warps[usize::from(index)];
         warp.records.clear();

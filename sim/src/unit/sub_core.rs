@@ -29,6 +29,8 @@ pub(super) struct SubCore {
     clock: Cycle,
     /// Warps that wait for nothing but their unit and their turn.
     ready: u64,
+    /// Warps that let the others go first, until a cycle in which only they can issue.
+    yielded: u64,
     /// The wheel's entries that hold a warp.
     occupied: u64,
     /// Warps that wake beyond the wheel's reach, and the first cycle in which one does.
@@ -66,6 +68,7 @@ impl SubCore {
             next_event: NEVER,
             clock: 0,
             ready: 0,
+            yielded: 0,
             occupied: 0,
             far: 0,
             first_far: NEVER,
@@ -116,6 +119,7 @@ impl SubCore {
     ) -> Rank {
         if self.members.leading_zeros() == 0 {
             self.close_gaps(rerank);
+            self.yielded = 0;
         }
         let rank = LaneMask(self.members).end();
         self.members |= 1 << rank;
@@ -128,6 +132,13 @@ impl SubCore {
     /// Removes a warp that has not been woken since it last issued.
     pub fn remove(&mut self, rank: Rank) {
         self.members &= !(1 << rank);
+        self.yielded &= self.members;
+    }
+
+    /// Puts a warp behind the others. Whatever the policy, warps that poll then cannot starve the
+    /// one that they wait for.
+    pub fn yield_turn(&mut self, rank: Rank) {
+        self.yielded |= 1 << rank;
     }
 
     /// Makes a warp a candidate for `unit` from a later cycle on.
@@ -168,8 +179,11 @@ impl SubCore {
             self.next_event = free_at.fold(self.next_timer(), Cycle::min);
             return None;
         }
+        if ready & !self.yielded == 0 {
+            self.yielded &= !ready;
+        }
         let rank = self.scheduler.pick(Candidates {
-            ready,
+            ready: ready & !self.yielded,
             last: self.last.into(),
             group_starts: self.group_starts,
             fetch_group: self.fetch_group,
