@@ -20,7 +20,8 @@ pub trait Execution: Send + Sync {
 /// A running work-group.
 pub trait WorkGroup: Send {
     /// Runs a warp until it must wait, or to the end of the block in which it has executed `budget`
-    /// instructions, and appends what it did to `records`. That can be nothing.
+    /// instructions, and appends what it did to `records`. That can be nothing. It may stop sooner,
+    /// in any block, to keep few effects in the records.
     ///
     /// Plain loads and stores happen at once; [`Effect`]s are only recorded.
     fn run_ahead(&mut self, warp: usize, budget: u32, records: &mut Records) -> Stop;

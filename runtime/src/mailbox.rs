@@ -14,11 +14,12 @@ use std::{mem, process};
 use crate::sync::{lock, unpoisoned};
 use crate::{Command, Event, Gate, Status};
 
-/// A host that never flushes would otherwise pile up commands without end.
-const LARGEST_BATCH: usize = 4096;
+/// A host that never flushes would otherwise pile up commands without end, and the engine can
+/// work on one batch while the host fills the next.
+const LARGEST_BATCH: usize = 256;
 
 /// A host that only hears of its commands through callbacks would otherwise never free them.
-const MOST_RETIRED: usize = 4 * LARGEST_BATCH;
+const MOST_RETIRED: usize = 64 * LARGEST_BATCH;
 
 /// A host that polls at least this often counts as waiting.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(250);

@@ -17,6 +17,7 @@ use warploom_isa::{Kernel, MAX_WARP_SIZE, Module};
 pub(crate) use self::aliasing::Objects;
 pub(crate) use self::layout::{Bank, CHUNK, Layout, Slot, Source};
 pub(crate) use self::plan::{AccessStep, End, Operands, Plan, Step, Stretch, StretchId};
+pub(crate) use self::split::MOST_EFFECTS;
 use crate::{Error, LoadedModule, Memory, arguments};
 
 /// A kernel as native code for one warp size. Clones share the code.

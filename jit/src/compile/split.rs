@@ -10,6 +10,10 @@ use super::{Objects, StretchId};
 /// Bounds the size of a native function, and so keeps compile time linear.
 const LONGEST_STRETCH: usize = 256;
 
+/// An effect takes a kilobyte or two until it is served, in each of thousands of warps. So a stretch
+/// has at most this many, and a warp stops running ahead once it has issued as many.
+pub(crate) const MOST_EFFECTS: u32 = 4;
+
 pub(super) struct Split {
     pub pieces: PrimaryMap<StretchId, Piece>,
     pub first_of: SecondaryMap<BlockId, StretchId>,
@@ -43,7 +47,7 @@ impl Split {
     fn cut(&mut self, kernel: &Kernel, block: BlockId, polls: bool) {
         let mut delivered = RegSet::new();
         let mut spaces_with_effects = Objects::NONE;
-        let mut must_cut = true;
+        let (mut must_cut, mut effects) = (true, 0);
         for (id, inst) in kernel.block_insts(block) {
             let is_effect = inst.op.is_effect();
             // Results are delivered in order, so one effect may overwrite another's.
@@ -62,7 +66,7 @@ impl Split {
                     piece.insts.end += 1;
                 }
                 _ => {
-                    spaces_with_effects = Objects::NONE;
+                    (spaces_with_effects, effects) = (Objects::NONE, 0);
                     self.pieces.push(Piece {
                         insts: id.index()..id.index() + 1,
                         awaits,
@@ -72,13 +76,14 @@ impl Split {
             }
 
             if is_effect {
+                effects += 1;
                 delivered.retain(|reg| !inst.dsts.contains(reg));
                 if let Some(access) = inst.op.access() {
                     spaces_with_effects |= Objects::in_space(access.space);
                 }
             }
             let len = self.pieces.last().map_or(0, |(_, piece)| piece.insts.len());
-            must_cut = orders(&inst.op) || len == LONGEST_STRETCH;
+            must_cut = orders(&inst.op) || len == LONGEST_STRETCH || effects == MOST_EFFECTS;
         }
     }
 

@@ -212,6 +212,7 @@ impl Turn<'_> {
             });
         }
         records.effects.push(effect);
+        self.recorded_effects += 1;
     }
 
     /// Takes the results of the warp's effects, which have all been served.

@@ -180,6 +180,7 @@ impl Group {
             watch,
             records,
             inst: InstId::from_u32(0),
+            recorded_effects: 0,
             changed: false,
         };
         if *waited && turn.pending.any() {

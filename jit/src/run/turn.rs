@@ -35,6 +35,8 @@ pub(super) struct Turn<'a> {
     pub records: Option<&'a mut Records>,
     /// The instruction that a fault would be reported at. Steps that cannot fault leave it behind.
     pub inst: InstId,
+    /// The effects that it has left in the records.
+    pub recorded_effects: u32,
     /// Whether an effect that happened at once changed anything.
     pub changed: bool,
 }

@@ -7,7 +7,7 @@ use super::barrier::Arrivals;
 use super::frame::Lane;
 use super::paths::{Path, Paths};
 use super::turn::Turn;
-use crate::compile::{End, Stretch, StretchId};
+use crate::compile::{End, MOST_EFFECTS, Stretch, StretchId};
 
 /// Why a warp's turn ended: as `Stop`, and one more.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +39,8 @@ impl Turn<'_> {
                     break None;
                 }
                 let stretch = &stretches[path.at];
-                if *spent >= budget.max(1) && stretch.starts_block {
+                let is_full = self.recorded_effects >= MOST_EFFECTS;
+                if is_full || (*spent >= budget.max(1) && stretch.starts_block) {
                     break Some(Pause::Budget);
                 }
                 if self.pending.blocks(stretch) {

@@ -49,6 +49,9 @@ struct Way {
 
 const NO_LINE: LineNumber = LineNumber::MAX;
 
+/// After fewer misses than this, a reset empties only their sets, so a tiny launch stays cheap.
+const FEW_MISSES: usize = 32;
+
 pub(crate) struct Cache {
     /// Set after set, each in the order that the replacement policy keeps. Empty until first used.
     ways: Vec<Way>,
@@ -57,6 +60,8 @@ pub(crate) struct Cache {
     replacement: Replacement,
     hashing: AddressHashing,
     misses: u32,
+    /// The first way of each set that has missed since the last reset, unless those are many.
+    filled: Vec<usize>,
 }
 
 impl Cache {
@@ -70,6 +75,7 @@ impl Cache {
             replacement,
             hashing,
             misses: 0,
+            filled: Vec::new(),
         };
         cache.reset(lines);
         cache
@@ -77,8 +83,18 @@ impl Cache {
 
     /// Empties the cache and gives it room for `lines`, or for one set if that is more.
     pub fn reset(&mut self, lines: u64) {
-        self.ways.clear();
         self.sets = Divisor::new((lines / self.ways_in_a_set as u64) as u32);
+        if self.filled.len() == FEW_MISSES || self.ways.len() != self.capacity() {
+            self.ways.clear();
+        }
+        for first in self.filled.drain(..) {
+            if let Some(set) = self.ways.get_mut(first..first + self.ways_in_a_set) {
+                set.fill(Way {
+                    number: NO_LINE,
+                    line: Line::default(),
+                });
+            }
+        }
     }
 
     fn capacity(&self) -> usize {
@@ -121,6 +137,9 @@ impl Cache {
             return (first + to, None);
         }
         self.misses = self.misses.wrapping_add(1);
+        if self.filled.len() < FEW_MISSES {
+            self.filled.push(first);
+        }
         let (ways, noise) = (set.len(), AddressHashing::Mixed.rotation(self.misses));
         let victim = match set[ways - 1].number {
             NO_LINE => ways - 1,
