@@ -18,6 +18,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 SILICON = HERE.parent / "silicon"
 POCL = ("env", "OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd")
+OCLGRIND = ("env", "OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 MIB = 1 << 20
 
 ADD = "kernel void add(global float *c, global float *a) { size_t i = get_global_id(0); c[i] += a[i]; }"
@@ -87,10 +88,10 @@ class Bench:
     def oclgrind(self) -> None:
         pairs: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
             "timing against Oclgrind": ((), ()),
-            "--check against Oclgrind --data-races": (("--check",), ("--data-races",)),
+            "--check against Oclgrind --data-races": (("--check",), ("OCLGRIND_DATA_RACES=1",)),
         }
         for name, (own, theirs) in pairs.items():
-            peer = total(self.under(("oclgrind", *theirs), "small/*"))
+            peer = total(self.under((*OCLGRIND, *theirs), "small/*"))
             ours = total(self.under(self.ours(*own), "small/*"))
             print(f"small/*, {name}: {ours:.2f} s and {peer:.1f} s, {peer / ours:.1f} times faster")
 
