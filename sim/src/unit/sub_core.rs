@@ -46,6 +46,9 @@ pub(super) struct SubCore {
     free_at: [Cycle; Unit::COUNT],
     intervals: [u8; Unit::COUNT],
     busy_since: [Cycle; Unit::COUNT],
+    /// How many steps it has issued, and how many it had when each warp was last woken.
+    issues: u32,
+    issues_at_wake: [u32; RANKS],
     warps: [WarpIndex; RANKS],
     /// The warps that wake in each of the next cycles.
     wheel: [u64; WHEEL as usize],
@@ -80,6 +83,8 @@ impl SubCore {
             free_at: [0; Unit::COUNT],
             intervals,
             busy_since: [0; Unit::COUNT],
+            issues: 0,
+            issues_at_wake: [0; RANKS],
             warps: [0; RANKS],
             wheel: [0; WHEEL as usize],
             far_wakes_at: [0; RANKS],
@@ -145,6 +150,7 @@ impl SubCore {
     #[inline]
     pub fn wake(&mut self, rank: Rank, unit: Unit, cycle: Cycle) {
         self.wanted_by[unit as usize] |= 1 << rank;
+        self.issues_at_wake[usize::from(rank) % RANKS] = self.issues;
         self.set_timer(rank.into(), cycle);
         self.next_event = self.next_event.min(cycle);
     }
@@ -219,7 +225,15 @@ impl SubCore {
         );
         self.wanted_by[index] &= !(1 << self.last);
         self.free_at[index] = now + interval;
-        free_at.saturating_sub(ready_since.max(busy_since))
+        // A warp can have been passed over only in the cycles in which another issued.
+        let others = self
+            .issues
+            .wrapping_sub(self.issues_at_wake[usize::from(self.last) % RANKS]);
+        self.issues = self.issues.wrapping_add(1);
+        let surely_held = now.saturating_sub(ready_since + Cycle::from(others));
+        free_at
+            .saturating_sub(ready_since.max(busy_since))
+            .max(surely_held)
     }
 
     /// Keeps the step that has just taken `unit` in that unit's queue until `leaves_at`.
