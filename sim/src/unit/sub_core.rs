@@ -317,6 +317,7 @@ impl SubCore {
         self.last = new_rank(self.last.into()) as Rank;
         for (new, old) in LaneMask(members).iter().enumerate() {
             (self.warps[new], self.far_wakes_at[new]) = (self.warps[old], self.far_wakes_at[old]);
+            self.issues_at_wake[new] = self.issues_at_wake[old];
             rerank(self.warps[new], new as Rank);
         }
     }
