@@ -128,3 +128,24 @@ def test_a_kernel_calls_a_kernel(run):
     source = """kernel void twice(global int *v) { v[get_global_id(0)] *= 2; }
     kernel void k(global int *v) { twice(v); v[get_global_id(0)] += 1; twice(v); }"""
     assert run(source, 3, 3, np.int32([1, 2, 3])) == [6, 10, 14]
+
+
+UNEVEN_LOOP = "int s = 0; for (int k = 0; k <= l % 4; k++) { if (in[l + k] < 0) return -1; s += in[k]; }"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (UNEVEN_LOOP + "return work_group_reduce_add(s);", [10] * 4),
+        (UNEVEN_LOOP + "return sub_group_reduce_add(s);", [10] * 4),
+        (
+            "int v = in[5] * 3; if (l < 2) { if (in[0] < 0) return -1; out[l] = 1; v = in[6] * 7; }"
+            "t[l] = l; barrier(CLK_LOCAL_MEM_FENCE); return v * 100 + t[3 - l];",
+            [703, 702, 301, 300],
+        ),
+    ],
+)
+def test_lanes_meet_before_what_a_helpers_early_return_would_skip(host, body, expected):
+    source = f"""int f(global int *out, global int *in, local int *t) {{ int l = get_local_id(0); {body} }}
+        kernel void k(global int *out, global int *in) {{ local int t[4]; out[get_local_id(0)] = f(out, in, t); }}"""
+    assert host.run(source, 4, 4, ints(4), ints(8) + 1) == expected
