@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import playwright
+from command import TESTS
 
-TESTS = Path(__file__).parent
 EXAMPLES = TESTS.parent / "examples"
 NODE = Path(playwright.__file__).parent / "driver/node"
 IMPORT_ERRORS = "select name, value from stats where severity in ('error', 'data_loss') and value > 0"

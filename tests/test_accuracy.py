@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
+from command import ROOT
 
 MICRO = [
     *("latency/fma", "latency/sqrt", "latency/dfma", "throughput/exp", "issue/chains_4", "issue/warps_32"),

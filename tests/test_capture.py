@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from conftest import Warploom
-from outputs import TESTS, launches
+from command import TESTS, Warploom
+from outputs import launches
 
 PROGRAM = '''
     host = Host()

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from command import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -23,7 +23,7 @@ def commands(page):
     ]
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_commands(warploom, tmp_path, page):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (folder := tmp_path / "bin").mkdir()

@@ -4,7 +4,8 @@ import shutil
 import sys
 
 import pytest
-from outputs import EXAMPLES, TESTS, launches, transpose, write_launch
+from command import TESTS
+from outputs import EXAMPLES, launches, transpose, write_launch
 from playwright.sync_api import sync_playwright
 
 

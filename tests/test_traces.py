@@ -6,7 +6,8 @@ import urllib.error
 import urllib.request
 
 import pytest
-from outputs import EXAMPLES, TESTS, launches, query, transpose
+from command import TESTS
+from outputs import EXAMPLES, launches, query, transpose
 
 COUNT = "select count(*) from slice where category = '{}'"
 
