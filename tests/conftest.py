@@ -1,6 +1,7 @@
 """Fixtures for every test."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from command import TESTS, Warploom, find_binary
 
 # Otherwise PyOpenCL would reload binaries from earlier runs instead of building.
 os.environ["PYOPENCL_NO_CACHE"] = "1"
+# A shell's background job ignores Ctrl-C, and so would the programs that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
