@@ -50,6 +50,32 @@ HANGS = {
         launch(kernel("if (i == 0) while (atomic_or(v, 0) == 0) {}", "barrier(CLK_GLOBAL_MEM_FENCE);", "v[i] = 1;")),
         r"(?s):3: warp 0 of work-group \(0, 0, 0\) is polling memory.*:4: .* barrier",
     ),
+    "counted_tries": (
+        launch(kernel("int tries = 0;", "while (!atomic_or(v, 0)) tries++;", "v[i] = tries;")),
+        r":4: .* polling memory",
+    ),
+    "barrier_in_the_wait": (
+        launch(
+            kernel(
+                "local int ready;",
+                "do { barrier(CLK_LOCAL_MEM_FENCE);",
+                "  if (get_local_id(0) == 0) ready = atomic_or(v, 0);",
+                "  barrier(CLK_LOCAL_MEM_FENCE); } while (!ready);",
+                "v[i] = 1;",
+            )
+        ),
+        r":5: warp 0 of work-group \(0, 0, 0\) .* polling memory",
+    ),
+    "endless_reduction": (
+        launch(
+            kernel(
+                "for (uint step = 16; step >= 0; step /= 2) {",
+                "  if (get_local_id(0) < step) v[i] += v[i + step];",
+                "  barrier(CLK_GLOBAL_MEM_FENCE); }",
+            )
+        ),
+        r":[345]: .* in a loop that never ends",
+    ),
     "full_pipe": (
         launch(kernel("while (write_pipe(p, &i)) {}", more=", write_only pipe int p"), more="host.pipe(8)"),
         r":3: .* pipe that nothing drains",
@@ -71,6 +97,21 @@ def test_a_hung_launch_fails_and_says_who_waits_for_what(warploom, mode, name):
     result = warploom.python(program, mode, "--quiet", "--gpu=tiny")
     assert result.stdout == FAILED_AND_RECOVERED
     assert "deadlock" in result.stderr and re.search(message, result.stderr), result.stderr
+
+
+def test_work_groups_that_wait_around_barriers_for_a_slow_one_have_not_hung(warploom, mode):
+    source = kernel(
+        "local int ready;",
+        "if (get_group_id(0) == 0) {",
+        "  uint x = v[1];",
+        "  for (int n = 0; n < 20000; n++) { x = x * 5 + 1; barrier(CLK_LOCAL_MEM_FENCE); }",
+        "  if (i == 0) atomic_xchg(v, x | 1);",
+        "} else do { barrier(CLK_LOCAL_MEM_FENCE);",
+        "  if (get_local_id(0) == 0) ready = atomic_or(v, 0);",
+        "  barrier(CLK_LOCAL_MEM_FENCE); } while (!ready);",
+    )
+    result = warploom.python(launch(source, items=16, group=8), mode, "--quiet", "--gpu=tiny")
+    assert (result.stdout, result.stderr) == ("ended\n[5]\n", "")
 
 
 def test_the_cycle_limit_ends_a_loop_that_keeps_changing(warploom, mode):

@@ -34,11 +34,11 @@ pub enum Stop {
     Budget,
     /// It may go on once all its effects so far have been served.
     Effects,
-    /// As `Effects`; and the warp has come round a loop to exactly the state that it had before,
-    /// changing nothing on the way.
+    /// As `Effects`; and the warp has come round a loop to a state in which it will do the same
+    /// again, changing no memory on the way. The loop may hold barriers.
     ///
-    /// Call it progress when an effect reports a change, or a warp exits or reaches a barrier. A
-    /// warp that stops for this reason twice with no progress anywhere stays so until there is some.
+    /// Call it progress when an effect reports a change or a warp exits. A warp that stops for this
+    /// reason twice with no progress anywhere stays so until there is some.
     Spin,
     /// Its last span ends with a barrier. It may go on once every warp of the work-group has
     /// stopped here or exited, and all their effects have been served.

@@ -9,6 +9,8 @@ use std::ops::RangeInclusive;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use warploom_isa::{Class, Kernel, Liveness, Reg, RegKind, RegSet, Width};
 
+use super::bystanders::bystanders;
+
 /// Lanes are padded to a multiple of this, so that vector loops need no remainder.
 pub(crate) const CHUNK: usize = 8;
 
@@ -60,6 +62,8 @@ pub(crate) struct Layout {
     pub padded_lanes: usize,
     /// The words in each [`Bank`].
     pub words: [usize; 3],
+    /// The first words of [`Bank::Warp`], which decide what loops do. The rest hold [`bystanders`].
+    pub steering_words: usize,
 }
 
 impl Layout {
@@ -97,6 +101,7 @@ impl<'a> Homes<'a> {
                 warp_size,
                 padded_lanes: warp_size.next_multiple_of(CHUNK),
                 words: [0; 3],
+                steering_words: 0,
             },
             lasting: SecondaryMap::new(),
             scratch: BTreeMap::new(),
@@ -110,27 +115,33 @@ impl<'a> Homes<'a> {
             homes.lasting[reg] = Some(homes.add(Bank::Warp, reg));
         }
 
-        // A linear scan. Liveness is one lane's view, so uniform registers cannot share either.
-        let mut lifetimes = lifetimes(cut, live);
+        let bystanders = bystanders(kernel);
+        let lifetimes = lifetimes(cut, live).into_iter();
+        let (last, first) = lifetimes.partition(|(reg, _)| bystanders.contains(reg));
+        homes.share(first);
+        homes.layout.steering_words = homes.layout.words[Bank::Warp as usize];
+        homes.share(last);
+        let words = &mut homes.layout.words[Bank::Warp as usize];
+        *words = words.next_multiple_of(CHUNK);
+        homes
+    }
+
+    /// A linear scan. Liveness is one lane's view, so uniform registers cannot share.
+    fn share(&mut self, mut lifetimes: Vec<(Reg, RangeInclusive<usize>)>) {
+        lifetimes.retain(|&(reg, _)| self.lasting[reg].is_none());
         lifetimes.sort_by_key(|(_, lifetime)| *lifetime.start());
         let mut in_use = BTreeMap::<(RegKind, usize, Reg), Slot>::new();
         for (reg, lifetime) in lifetimes {
-            if homes.lasting[reg].is_some() {
-                continue;
-            }
-            let kind = kernel.regs[reg];
+            let kind = self.kernel.regs[reg];
             let ended = (kind, 0, Reg::new(0))..(kind, *lifetime.start(), Reg::new(0));
             let ended = in_use.range(ended).next().map(|(&key, _)| key);
             let reused = ended.and_then(|key| in_use.remove(&key));
-            let slot = reused.unwrap_or_else(|| homes.add(Bank::Warp, reg));
-            homes.lasting[reg] = Some(slot);
+            let slot = reused.unwrap_or_else(|| self.add(Bank::Warp, reg));
+            self.lasting[reg] = Some(slot);
             if kind.class == Class::Lane {
                 in_use.insert((kind, *lifetime.end(), reg), slot);
             }
         }
-        let words = &mut homes.layout.words[Bank::Warp as usize];
-        *words = words.next_multiple_of(CHUNK);
-        homes
     }
 
     /// Forgets the last stretch's scratch registers.

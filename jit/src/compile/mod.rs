@@ -4,6 +4,7 @@
 //! *steps*: native code for its arithmetic, and warp-wide Rust functions for the rest.
 
 mod aliasing;
+mod bystanders;
 mod layout;
 mod phases;
 mod plan;

@@ -80,9 +80,9 @@ impl<'a> Frame<'a> {
         unsafe { self.code.run(segment, banks, lanes) }
     }
 
-    /// All that the warp keeps from one stretch to the next.
-    pub fn lasting_words(&self) -> &'a [Word] {
-        self.banks[0]
+    /// What the warp keeps from one stretch to the next, and can decide what a loop does.
+    pub fn steering_words(&self) -> &'a [Word] {
+        &self.banks[Bank::Warp as usize][..self.layout.steering_words]
     }
 
     #[inline(always)]

@@ -57,6 +57,8 @@ pub(crate) struct Outcome {
     pub instructions: u32,
     /// Whether an effect changed something; known in functional mode only.
     pub changed: bool,
+    /// Whether a plain store may have.
+    pub stored: bool,
 }
 
 impl Group {
@@ -161,6 +163,7 @@ impl Group {
             watch,
             waited,
         } = &mut self.warps[warp];
+        let stores = watch.stores;
         let mut turn = Turn {
             launch: &self.launch,
             group: self.index,
@@ -195,6 +198,7 @@ impl Group {
             pause,
             instructions,
             changed: turn.changed,
+            stored: turn.watch.stores != stores,
         }
     }
 }

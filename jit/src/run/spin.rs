@@ -10,7 +10,7 @@ const LAPS_BETWEEN_EXAMINATIONS: u32 = 256;
 /// The longest cycle of states that is noticed, in examinations.
 const LONGEST_CYCLE: u32 = 128;
 
-/// A loop that counts its tries never repeats a state, and may be waiting or may be about to end.
+/// A loop that acts on a count of its tries never repeats a state, and may be waiting or about to end.
 /// After this many examinations, it is taken to wait for lanes at a join. That comes soon for a loop
 /// around an atomic, as those lanes may hold a lock.
 const PATIENCE_WITH_ATOMICS: u32 = 1 << 5;
@@ -26,7 +26,7 @@ const LONG_PATIENCE_IN_CYCLE: u32 = 1 << 14;
 pub(super) struct Watch {
     laps: u32,
     /// The stores that may have changed memory.
-    stores: u64,
+    pub stores: u64,
     /// Whether stores are compared with what they overwrite, since only they tell laps apart.
     pub compares_stores: bool,
     /// What the polls of this lap saw, if there were any, and those of the last lap that had some.

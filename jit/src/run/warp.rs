@@ -130,7 +130,7 @@ impl Turn<'_> {
     /// Gives other paths their turn if the next one is waiting for something.
     #[cold]
     fn examine(&mut self, paths: &mut Paths) -> Option<Pause> {
-        let registers = self.frame.lasting_words().as_chunks::<2>().0;
+        let registers = self.frame.steering_words().as_chunks::<2>().0;
         let verdict = self
             .watch
             .examine(&*paths, registers.iter().map(Lane::bits));

@@ -25,6 +25,7 @@ pub struct Watch {
     patience: Duration,
     /// How long the host has waited for launches that are stuck.
     waited: Duration,
+    last_try: Instant,
     groups_done: u64,
     /// Steps since `groups_done` last changed.
     barren_steps: u32,
@@ -39,6 +40,7 @@ impl Watch {
             busy_since: SystemTime::now(),
             patience: PATIENCE,
             waited: Duration::ZERO,
+            last_try: Instant::now(),
             groups_done: 0,
             barren_steps: 0,
             interrupted: false,
@@ -73,8 +75,11 @@ impl Engine {
             self.watch.waited = Duration::ZERO;
             self.take(batch);
         } else {
-            self.watch.waited += POLL_INTERVAL;
+            // With many warps, finding them stuck again takes a while. That counts as waiting too.
+            let lasted = self.watch.last_try.elapsed();
+            self.watch.waited += lasted.clamp(POLL_INTERVAL, PATIENCE / 2);
         }
+        self.watch.last_try = Instant::now();
     }
 
     /// A launch that has no warp on the GPU may yet run, once those that have are gone.
@@ -90,7 +95,7 @@ impl Engine {
         }
     }
 
-    /// A warp that counts its tries as it polls never looks stuck. So once such a kernel has run
+    /// A warp that acts on a count of its tries never looks stuck. So once such a kernel has run
     /// for a while and no work-group has ended, later commands join it.
     pub(super) fn when_working(&mut self) {
         let concurrent = self.description.dispatch.concurrent_launches as usize;

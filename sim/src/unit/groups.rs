@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use warploom_isa::{InstId, Op, PipeOp, Stop, WorkGroup};
+use warploom_isa::{Stop, WorkGroup};
 
 use super::ComputeUnit;
 use super::fetch::CodeFetch;
@@ -12,7 +12,7 @@ use crate::dispatcher::{GroupEnd, GroupStart};
 use crate::engine::Desk;
 use crate::launch::Launch;
 use crate::time::fractional_ticks;
-use crate::{CommandId, Cycle, Detail, EventKind, GroupPlace, Reason, WaitCause, WarpId};
+use crate::{CommandId, Cycle, Detail, EventKind, GroupPlace, Reason};
 
 pub(super) struct Group {
     pub launch: Arc<Launch>,
@@ -23,11 +23,13 @@ pub(super) struct Group {
     pub is_announced: bool,
     last_exit: Cycle,
     /// Its warps that have not exited.
-    live: Vec<WarpIndex>,
+    pub live: Vec<WarpIndex>,
     /// Those at the barrier, in order of arrival, and when the barrier unit has counted them all.
-    waiting: Vec<WarpIndex>,
+    pub waiting: Vec<WarpIndex>,
     first_arrival: Cycle,
     counted_at: Cycle,
+    /// When a barrier last opened.
+    pub released_at: Cycle,
 }
 
 impl ComputeUnit {
@@ -86,6 +88,7 @@ impl ComputeUnit {
             waiting,
             first_arrival: 0,
             counted_at: 0,
+            released_at: 0,
         });
         if let Some(group) = &mut self.groups[slot] {
             self.watcher.announce(group, &(cycle..cycle));
@@ -174,7 +177,6 @@ impl ComputeUnit {
         }
         group.waiting.push(index);
         desk.tallies[usize::from(warp.launch)].counters.barriers += 1;
-        desk.progress = true;
         self.release_if_complete(warp.group, desk);
     }
 
@@ -230,6 +232,7 @@ impl ComputeUnit {
             return;
         };
         let release = group.counted_at + Cycle::from(self.hardware.compute_unit.barrier_latency);
+        group.released_at = release;
         let cycles = group.first_arrival..release;
         let waiting: SmallVec<[WarpIndex; 32]> = group.waiting.drain(..).collect();
         let Warp {
@@ -258,51 +261,5 @@ impl ComputeUnit {
             .flatten()
             .filter(|group| group.launch.id == launch);
         own.map(|group| group.live.len() as u32).sum()
-    }
-
-    /// Whether every warp is at a barrier, or has spun twice since `cycle`.
-    pub(crate) fn is_stuck_since(&self, cycle: Cycle) -> bool {
-        let is_stuck = |group: &Group| {
-            let spins = |&&warp: &&WarpIndex| self.warps[usize::from(warp)].has_spun_since(cycle);
-            !group.launch.is_stopped()
-                && group
-                    .live
-                    .iter()
-                    .all(|warp| spins(&warp) || group.waiting.contains(warp))
-        };
-        self.starts.is_empty() && self.groups.iter().flatten().all(is_stuck)
-    }
-
-    /// Each resident warp, with where and for what it waits if it is stuck.
-    pub(crate) fn resident_warps(
-        &self,
-    ) -> impl Iterator<Item = (CommandId, WarpId, InstId, WaitCause)> {
-        self.groups.iter().flatten().flat_map(move |group| {
-            group.live.iter().map(move |index| {
-                let warp = &self.warps[usize::from(*index)];
-                let poll = warp
-                    .last_poll
-                    .map(|inst| (inst, group.launch.execution.kernel().insts[inst].op));
-                let (inst, cause) = match poll {
-                    _ if group.waiting.contains(index) => (warp.step.inst, WaitCause::Barrier),
-                    Some((inst, Op::Pipe(PipeOp::Write | PipeOp::ReserveWrite, _))) => {
-                        (inst, WaitCause::FullPipe)
-                    }
-                    Some((inst, Op::Pipe(..))) => (inst, WaitCause::EmptyPipe),
-                    Some((inst, _)) => (inst, WaitCause::Memory),
-                    None => (warp.step.inst, WaitCause::Loop),
-                };
-                (
-                    group.launch.id,
-                    WarpId {
-                        unit: self.index,
-                        group: group.place.group,
-                        warp: warp.number,
-                    },
-                    inst,
-                    cause,
-                )
-            })
-        })
     }
 }

@@ -8,6 +8,7 @@ mod groups;
 mod issue;
 mod link;
 mod load_store;
+mod stuck;
 mod sub_core;
 mod warp;
 mod watch;

@@ -1,5 +1,7 @@
 //! Functional mode: a launch's results without records or a clock.
 
+mod resident;
+
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -7,17 +9,13 @@ use parking_lot::Mutex;
 use warploom_isa::{Execution, InstId};
 
 use crate::Launch;
-use crate::run::{Group, Pause};
+use resident::Resident;
 
 /// A launch has run this long before other threads are worth starting.
 const ALONE: Duration = Duration::from_micros(500);
 
 /// How long one call of [`Functional::advance`] runs.
 const SLICE: Duration = Duration::from_millis(50);
-
-/// The instructions of a warp's turn, and of a work-group's.
-const WARP_BUDGET: u32 = 1 << 14;
-const GROUP_BUDGET: u64 = 1 << 18;
 
 /// How far a launch has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +37,7 @@ pub struct Waiter {
     pub warp: usize,
     /// The barrier that it waits at, what it polls, or else its next instruction.
     pub inst: InstId,
-    /// Whether it waits at a barrier.
+    /// Whether it waits at a barrier that does not open.
     pub at_barrier: bool,
 }
 
@@ -62,22 +60,6 @@ struct Pool {
     /// The resident work-groups that no thread is running.
     waiting: VecDeque<Resident>,
 }
-
-struct Resident {
-    group: Group,
-    warps: Vec<WarpState>,
-    /// The device's progress when the warps' spins began to be counted.
-    quiet_since: u64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum WarpState {
-    Running { spins: u8 },
-    AtBarrier,
-    Exited,
-}
-
-const FRESH: WarpState = WarpState::Running { spins: 0 };
 
 impl Functional {
     /// Prepares a launch, of which the GPU can hold `resident_groups` work-groups at once.
@@ -178,10 +160,7 @@ impl Functional {
             if progressed {
                 memory.note_progress();
             }
-            let unfinished = resident
-                .warps
-                .iter()
-                .any(|&state| state != WarpState::Exited);
+            let unfinished = !resident.has_ended();
             let is_stuck = unfinished && resident.is_stuck(memory.progress());
             stuck_turns = if is_stuck { stuck_turns + 1 } else { 0 };
             let (resident, late) = (unfinished.then_some(resident), Instant::now() >= deadline);
@@ -200,84 +179,5 @@ impl Functional {
 impl Pool {
     fn can_start(&self) -> bool {
         self.started < self.groups && self.started - self.done < self.max_resident
-    }
-}
-
-impl Resident {
-    fn new(launch: &Launch, index: u64) -> Self {
-        let group = Group::new(launch.clone(), index);
-        Self {
-            warps: vec![FRESH; group.warps()],
-            group,
-            quiet_since: 0,
-        }
-    }
-
-    /// Returns the instructions run, and whether anything happened that a waiting warp could see.
-    fn take_turn(&mut self, device_progress: u64) -> (u64, bool) {
-        if std::mem::replace(&mut self.quiet_since, device_progress) != device_progress {
-            self.reset(|state| matches!(state, WarpState::Running { .. }));
-        }
-        let (mut instructions, mut progressed) = (0, false);
-        loop {
-            let mut busy = false;
-            for (warp, state) in self.warps.iter_mut().enumerate() {
-                let WarpState::Running { spins } = state else {
-                    continue;
-                };
-                let outcome = self.group.run(warp, WARP_BUDGET, None);
-                match outcome.pause {
-                    Pause::Spin => *spins = spins.saturating_add(1),
-                    Pause::Barrier => *state = WarpState::AtBarrier,
-                    Pause::Exit => *state = WarpState::Exited,
-                    _ => {}
-                }
-                instructions += u64::from(outcome.instructions);
-                progressed |=
-                    outcome.changed || matches!(outcome.pause, Pause::Barrier | Pause::Exit);
-                busy |= outcome.changed
-                    || !matches!(outcome.pause, Pause::Spin | Pause::Polling | Pause::Exit);
-            }
-            if !self
-                .warps
-                .iter()
-                .any(|state| matches!(state, WarpState::Running { .. }))
-            {
-                busy = self.warps.contains(&WarpState::AtBarrier);
-                self.reset(|state| state == WarpState::AtBarrier);
-            }
-            if !busy || instructions >= GROUP_BUDGET {
-                return (instructions, progressed);
-            }
-        }
-    }
-
-    fn reset(&mut self, chosen: impl Fn(WarpState) -> bool) {
-        let states = self.warps.iter_mut();
-        states
-            .filter(|state| chosen(**state))
-            .for_each(|state| *state = FRESH);
-    }
-
-    /// A warp that spins twice, with no progress anywhere, stays so until there is some.
-    fn is_stuck(&self, device_progress: u64) -> bool {
-        let stuck = |state: &WarpState| !matches!(state, WarpState::Running { spins: 0 | 1 });
-        self.quiet_since == device_progress && self.warps.iter().all(stuck)
-    }
-
-    fn waiters(&self) -> impl Iterator<Item = Waiter> {
-        self.warps.iter().enumerate().filter_map(|(warp, &state)| {
-            let at_barrier = state == WarpState::AtBarrier;
-            let next = self.group.position(warp)?;
-            Some(Waiter {
-                group: self.group.index,
-                warp,
-                inst: match at_barrier {
-                    true => InstId::from_u32(next.as_u32() - 1),
-                    false => self.group.poll(warp).unwrap_or(next),
-                },
-                at_barrier,
-            })
-        })
     }
 }
