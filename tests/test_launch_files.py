@@ -102,6 +102,12 @@ def test_missing_files_and_build_errors(warploom, tmp_path):
     assert "k.toml:1: cannot read " in warploom("launch", file, status=2).stderr
 
 
+def test_a_source_that_exhausts_clang_is_refused(warploom, tmp_path):
+    (tmp_path / "k.cl").write_text("constant int table[1000000000] = {[0 ... 999999999] = 3};")
+    message = warploom("disasm", "k.cl", status=2).stderr
+    assert "k.cl: error: clang did not finish" in message and "2 GiB" in message
+
+
 def test_an_unexpected_output_fails(warploom, tmp_path):
     failed = warploom("launch", write_launch(tmp_path, SCALE, GOOD.replace("4, 6]", "5, 7]")), status=1)
     assert (

@@ -3,6 +3,10 @@
 /// The bytes of one source file, or of the LLVM IR or SPIR-V of one unit.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
 
+/// The processor time and the memory of one run of clang.
+pub const MAX_CLANG_SECONDS: u64 = 60;
+pub const MAX_CLANG_BYTES: u64 = 2 << 30;
+
 /// How deeply types and constants may nest.
 pub const MAX_NESTING: u32 = 100;
 

@@ -7,8 +7,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
@@ -95,11 +94,8 @@ fn supervise(mut child: Child, signals: &mut Signals, session: &Session) -> Resu
             session.interrupt();
             // The terminal has sent its signal to the program too.
             let is_from_terminal = signal.si_code > 0;
-            if !is_from_terminal {
-                let _ = kill(
-                    Pid::from_raw(child.id() as i32),
-                    Signal::try_from(signal.si_signo)?,
-                );
+            if !is_from_terminal && let Some(signal) = Signal::from_named_raw(signal.si_signo) {
+                _ = kill_process(Pid::from_child(&child), signal);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cache;
+mod confine;
 mod find;
 mod options;
 
@@ -147,16 +148,14 @@ impl<'a> Job<'a> {
             .stderr(File::create(&log)?)
             .spawn()
             .map_err(|error| Error::NoCompiler(format!("Cannot run {clang}: {error}.")))?;
+        confine::confine(&child);
         // A host that ignores SIGCHLD gets no status, but clang leaves an output only on success.
-        let status = child.wait().ok();
+        _ = child.wait();
 
         let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let log = read(&log)?;
         let Ok(llvm_ir) = read(&output) else {
-            return Err(Error::Compile(match status {
-                Some(status) if log.is_empty() => format!("{clang} failed ({status})"),
-                _ => log,
-            }));
+            return Err(Error::Compile(confine::explain(&self.source.name, log)));
         };
         let is_own =
             |word: &str| matches!(word, "input:" | "\\") || word.ends_with("opencl-c-base.h");
