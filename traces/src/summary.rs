@@ -51,6 +51,11 @@ impl Summary {
         }
     }
 
+    /// Whether a launch of this kernel has been counted.
+    pub fn has_kernel(&self, name: &str) -> bool {
+        self.kernels.contains_key(name)
+    }
+
     /// The text for a run on the GPU of this name.
     pub fn render(&self, gpu: &str) -> String {
         fmt::from_fn(|out| self.write(out, gpu)).to_string()

@@ -74,8 +74,15 @@ pub fn create(settings: &mut Settings, gpu: &Description) -> Result<(), Error> {
 
 /// Prints the summary, in the supervising process.
 pub fn conclude(settings: &Settings, gpu: &Description) {
-    if let Some(session) = settings.session.as_deref().filter(|_| !settings.quiet) {
-        _ = io::stderr().write_all(journal::summarise(session).render(gpu.name()).as_bytes());
+    let Some(session) = settings.session.as_deref().filter(|_| !settings.quiet) else {
+        return;
+    };
+    let summary = journal::summarise(session);
+    _ = io::stderr().write_all(summary.render(gpu.name()).as_bytes());
+    for name in &settings.outputs.trace_kernels {
+        if !summary.has_kernel(name.trim()) {
+            tell(format_args!("--trace-kernels: no kernel `{name}` was launched"));
+        }
     }
 }
 
