@@ -70,7 +70,7 @@ impl Arguments {
             return Err(Error::Invalid(reason));
         }
         let mut local_bytes = u64::from(kernel.local_bytes);
-        let mut bound = PrimaryMap::<ParamId, Bound>::new();
+        let mut bound = PrimaryMap::<ParamId, Bound>::with_capacity(given);
         for ((id, param), argument) in kernel.params.iter().zip(arguments) {
             let foreign = argument
                 .buffer()

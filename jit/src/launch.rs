@@ -64,7 +64,7 @@ impl Launch {
             arguments: Arguments::bind(kernel, &compiled.loaded().memory, arguments)?,
             compiled: compiled.clone(),
             range,
-            ids: Arc::new(LocalIds::new(range.group_size)),
+            ids: compiled.local_ids(range.group_size),
             checkers: (checks == Checks::All).then(Checkers::default),
             faults: FaultLog::default(),
             output: Mutex::default(),

@@ -119,9 +119,6 @@ impl Dispatcher {
     }
 
     pub fn add(&mut self, launch: Arc<Launch>, ready_at: Cycle, warp_size: u32) {
-        if self.launches.is_empty() {
-            self.next_unit = 0;
-        }
         let occupancy = &launch.occupancy;
         let warps = u64::from(occupancy.warps_per_group);
         let registers = warps * u64::from(occupancy.registers_per_lane * warp_size);
@@ -130,7 +127,12 @@ impl Dispatcher {
             .allowed
             .iter()
             .filter(|(limit, _)| *limit != Limit::LaunchSize);
-        let units = 0..self.free.len() as u32;
+        let mut vacancies: Vec<_> = (0..self.free.len() as u32).collect();
+        if self.launches.is_empty() {
+            self.next_unit = 0;
+        } else {
+            vacancies.retain(|&unit| fits(footprint, self.free[unit as usize]));
+        }
         self.launches.push(Dispatch {
             placed: 0,
             ended: 0,
@@ -143,9 +145,7 @@ impl Dispatcher {
             footprint,
             most_resident: limits.map(|&(_, groups)| groups).min().unwrap_or(1),
             shares: vec![Share::default(); self.free.len()],
-            vacancies: units
-                .filter(|&unit| fits(footprint, self.free[unit as usize]))
-                .collect(),
+            vacancies,
             launch,
         });
     }

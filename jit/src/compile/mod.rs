@@ -13,12 +13,14 @@ mod steps;
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use warploom_isa::{Kernel, MAX_WARP_SIZE, Module};
 
 pub(crate) use self::aliasing::Objects;
 pub(crate) use self::layout::{Bank, CHUNK, Layout, Slot, Source};
 pub(crate) use self::plan::{AccessStep, End, Operands, Plan, Step, Stretch, StretchId};
 pub(crate) use self::split::MOST_EFFECTS;
+use crate::run::LocalIds;
 use crate::{Error, LoadedModule, Memory, arguments};
 
 /// A kernel as native code for one warp size. Clones share the code.
@@ -29,6 +31,8 @@ struct Compiled {
     loaded: LoadedModule,
     index: usize,
     plan: Plan,
+    /// Those of the last launch, which most launches can share.
+    ids: Mutex<Arc<LocalIds>>,
 }
 
 impl CompiledKernel {
@@ -45,6 +49,7 @@ impl CompiledKernel {
             loaded: loaded.clone(),
             index,
             plan: steps::plan(kernel, warp_size)?,
+            ids: Mutex::default(),
         })))
     }
 
@@ -74,6 +79,14 @@ impl CompiledKernel {
         let own = self.kernel().local_bytes.into();
         let after = |used, bytes| arguments::place_local(used, bytes).end;
         local_arguments.into_iter().fold(own, after)
+    }
+
+    pub(crate) fn local_ids(&self, group_size: [u32; 3]) -> Arc<LocalIds> {
+        let mut ids = self.0.ids.lock();
+        if ids.group_size != group_size {
+            *ids = Arc::new(LocalIds::new(group_size));
+        }
+        ids.clone()
     }
 
     #[inline]

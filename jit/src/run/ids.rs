@@ -7,17 +7,22 @@ use super::turn::Turn;
 use crate::compile::Operands;
 
 /// The local id of each work-item of a work-group, for each axis.
-pub(crate) struct LocalIds([Vec<u32>; 3]);
+#[derive(Default)]
+pub(crate) struct LocalIds {
+    pub group_size: [u32; 3],
+    ids: [Vec<u32>; 3],
+}
 
 impl LocalIds {
-    pub fn new([width, height, depth]: [u32; 3]) -> Self {
+    pub fn new(group_size: [u32; 3]) -> Self {
+        let [width, height, depth] = group_size;
         let mut ids = [const { Vec::new() }; 3];
         for (z, y) in (0..depth).flat_map(|z| (0..height).map(move |y| (z, y))) {
             ids[0].extend(0..width);
             ids[1].resize(ids[0].len(), y);
             ids[2].resize(ids[0].len(), z);
         }
-        Self(ids)
+        Self { group_size, ids }
     }
 }
 
@@ -26,7 +31,7 @@ impl Turn<'_> {
         let dst = operands.dsts[0];
         let shared = match id {
             Id::Local(axis) => {
-                let ids = &self.ids.0[axis as usize][self.first_item as usize..];
+                let ids = &self.ids.ids[axis as usize][self.first_item as usize..];
                 return self.write_words(dst, lanes, ids);
             }
             Id::Lane => None,

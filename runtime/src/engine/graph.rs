@@ -1,6 +1,10 @@
 //! Which commands wait for which.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// One command's wait for another, by their event ids.
 #[derive(Clone, Copy)]
@@ -10,7 +14,7 @@ pub struct Edge {
     pub needs_success: bool,
 }
 
-struct Blocked<T> {
+struct Held<T> {
     item: T,
     unmet: usize,
     doomed: bool,
@@ -19,23 +23,24 @@ struct Blocked<T> {
 /// Holds items until the events that they wait for have finished.
 pub struct Graph<T> {
     /// For each unfinished event, the items that wait for it, and whether they need its success.
-    dependants: HashMap<u64, Vec<(u64, bool)>>,
-    blocked: HashMap<u64, Blocked<T>>,
-    ready: BTreeMap<u64, Blocked<T>>,
+    dependants: FxHashMap<u64, SmallVec<[(u64, bool); 1]>>,
+    held: FxHashMap<u64, Held<T>>,
+    /// Those that wait no more.
+    ready: BinaryHeap<Reverse<u64>>,
 }
 
 impl<T> Graph<T> {
     pub fn new() -> Self {
         Self {
-            dependants: HashMap::new(),
-            blocked: HashMap::new(),
-            ready: BTreeMap::new(),
+            dependants: FxHashMap::default(),
+            held: FxHashMap::default(),
+            ready: BinaryHeap::new(),
         }
     }
 
     /// Adds an event that others can wait for.
     pub fn expect(&mut self, id: u64) {
-        self.dependants.insert(id, Vec::new());
+        self.dependants.insert(id, SmallVec::new());
     }
 
     pub fn is_unfinished(&self, id: u64) -> bool {
@@ -58,34 +63,34 @@ impl<T> Graph<T> {
             }
         }
         self.expect(id);
-        let blocked = Blocked {
+        let held = Held {
             item,
             unmet,
             doomed,
         };
+        self.held.insert(id, held);
         if unmet == 0 {
-            self.ready.insert(id, blocked);
-        } else {
-            self.blocked.insert(id, blocked);
+            self.ready.push(Reverse(id));
         }
     }
 
     pub fn finish(&mut self, id: u64, failed: bool) {
         for (dependant, needs_success) in self.dependants.remove(&id).unwrap_or_default() {
-            let Some(blocked) = self.blocked.get_mut(&dependant) else {
+            let Some(held) = self.held.get_mut(&dependant) else {
                 continue;
             };
-            blocked.doomed |= failed && needs_success;
-            blocked.unmet -= 1;
-            if blocked.unmet == 0 {
-                self.ready.extend(self.blocked.remove_entry(&dependant));
+            held.doomed |= failed && needs_success;
+            held.unmet -= 1;
+            if held.unmet == 0 {
+                self.ready.push(Reverse(dependant));
             }
         }
     }
 
     /// The oldest item that waits no more, and whether something that it needed has failed.
     pub fn pop_ready(&mut self) -> Option<(T, bool)> {
-        let (_, Blocked { item, doomed, .. }) = self.ready.pop_first()?;
+        let Reverse(id) = self.ready.pop()?;
+        let Held { item, doomed, .. } = self.held.remove(&id)?;
         Some((item, doomed))
     }
 }

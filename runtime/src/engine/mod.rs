@@ -15,6 +15,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{mem, thread};
 
+use smallvec::SmallVec;
 use warploom_sim::Cycle;
 
 use crate::command::{Attachments, Transfer, Work};
@@ -154,45 +155,29 @@ impl Engine {
         self.model.invalidate(offsets);
     }
 
-    fn submit(
-        &mut self,
-        Command {
-            work,
-            waits,
-            attachments,
-        }: Command,
-        event: Event,
-    ) {
-        let is_pending =
-            |event: &Event| event.is_of(&self.mailbox) && self.graph.is_unfinished(event.id());
-        let (pending, past): (Vec<_>, Vec<_>) =
-            waits.into_iter().partition(|(event, _)| is_pending(event));
-        let doomed = past
-            .iter()
-            .any(|(event, needs_success)| *needs_success && !event.has_completed());
-        let edges = pending.iter().map(|(event, needs_success)| Edge {
-            on: event.id(),
-            needs_success: *needs_success,
-        });
+    fn submit(&mut self, command: Command, event: Event) {
+        let (mut edges, mut doomed) = (SmallVec::<[_; 2]>::new(), false);
+        for (earlier, needs_success) in command.waits {
+            let on = earlier.id();
+            if earlier.is_of(&self.mailbox) && self.graph.is_unfinished(on) {
+                edges.push(Edge { on, needs_success });
+            } else {
+                doomed |= needs_success && !earlier.has_completed();
+            }
+        }
         let times = Times {
             submitted_ns: self.now_ns,
             ..Times::default()
         };
         event.advance(Status::Submitted, 0);
-        self.graph.insert(
-            event.id(),
-            (
-                Ticket {
-                    event,
-                    attachments,
-                    times,
-                    started: 0,
-                },
-                work,
-            ),
-            edges,
-            doomed,
-        );
+        let id = event.id();
+        let ticket = Ticket {
+            event,
+            attachments: command.attachments,
+            times,
+            started: 0,
+        };
+        self.graph.insert(id, (ticket, command.work), edges, doomed);
     }
 
     fn run_until_idle(&mut self) {

@@ -17,7 +17,8 @@ use crossbeam::sync::{Parker, Unparker};
 use crossbeam::utils::{Backoff, CachePadded};
 
 use super::Desk;
-use super::chip::{Chip, Job, Phase, lock};
+use super::chip::{Chip, Job, Phase};
+use super::parts::lock;
 use crate::{Cycle, Options};
 
 /// Fewer jobs than this are done before another thread could have been told of them.
@@ -101,8 +102,10 @@ impl Crew {
             panic,
             ..
         } = &*self.shared;
-        self.due.clear();
-        self.due.extend(chip.due(phase, window.end));
+        chip.find_due(phase, window.end, &mut self.due);
+        if self.due.is_empty() {
+            return 0;
+        }
         let jobs = self.due.iter().map(|&part| Job {
             phase,
             part,

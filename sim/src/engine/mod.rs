@@ -9,6 +9,7 @@ mod chip;
 mod crew;
 mod desk;
 mod launches;
+mod parts;
 mod standstill;
 
 use std::collections::VecDeque;

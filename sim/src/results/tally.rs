@@ -65,9 +65,10 @@ impl Tally {
     }
 
     /// Adds up the tallies of all threads.
-    pub fn total(tallies: impl Iterator<Item = Self>, launch: &Launch) -> Self {
-        let mut total = Self::default();
+    pub fn total(mut tallies: impl Iterator<Item = Self>, launch: &Launch) -> Self {
+        let mut total = tallies.next().unwrap_or_default();
         total.prepare(launch);
+        undo_differences(&mut total.instructions);
         for mut tally in tallies {
             undo_differences(&mut tally.instructions);
             for (own, more) in total.instructions.iter_mut().zip(&tally.instructions) {
@@ -113,7 +114,7 @@ impl Tally {
             utilisation: self.utilisation(hardware, &operations, active_cycles.max(1)),
             counters: self.counters,
             warp_cycles,
-            instructions: PrimaryMap::from_iter(self.instructions),
+            instructions: PrimaryMap::from(self.instructions),
             worst_local_access: self.worst_local_access,
             worst_global_access: self.worst_global_access,
         }

@@ -352,11 +352,9 @@ impl ComputeUnit {
             && let Some((_, id)) = self.identify(access.warp)
         {
             let warp = &self.warps[usize::from(access.warp)];
-            let addresses = record
-                .lanes
-                .iter()
-                .map(|lane| warp.records.address(record, lane))
-                .collect();
+            let address = |lane| warp.records.address(record, lane);
+            let mut addresses = Vec::with_capacity(record.lanes.count() as usize);
+            addresses.extend(record.lanes.iter().map(address));
             let (inst, cycle, lanes, bytes) = (
                 warp.step.inst,
                 access.issued,
