@@ -85,8 +85,8 @@ def test_options_choose_kernels_units_and_cycles_in_every_process(warploom, tmp_
         host.read(buffer)
         os._exit(0)
     """
-    options = ["--gpu=tiny", "--trace=t", "--trace-kernels=a", "--trace-units=1", "--trace-cycles=100-150"]
-    warploom.python(program, *options)
+    options = ["--gpu=tiny", "--trace=t", "--trace-kernels=a,c", "--trace-units=1", "--trace-cycles=100-150"]
+    assert re.findall(r"no kernel `(.)` was launched", warploom.python(program, *options).stderr) == ["c"]
     since_launch = "ts - (select min(ts) from slice where name = 'a')"
     gpus, commands, kernels, units, window = query(
         tmp_path / "t",

@@ -130,10 +130,8 @@ fn float_to_integer(exact: f64, to: Type, rounding: Rounding) -> u64 {
 #[inline(always)]
 fn redirect(nearest: u64, error: Option<Ordering>, ty: Type, rounding: Rounding) -> u64 {
     let negative = nearest >> (ty.bits() - 1) == 1;
-    let (too_high, too_low) = (
-        error == Some(Ordering::Greater),
-        error == Some(Ordering::Less),
-    );
+    let too_high = error == Some(Ordering::Greater);
+    let too_low = error == Some(Ordering::Less);
     let wrong_side = match rounding {
         Rounding::Nearest => false,
         Rounding::Up => too_low,

@@ -64,7 +64,9 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub fn bind(kernel: &Kernel, memory: &Memory, arguments: Vec<Argument>) -> Result<Self, Error> {
-        let (name, wanted, given) = (&kernel.name, kernel.params.len(), arguments.len());
+        let name = &kernel.name;
+        let wanted = kernel.params.len();
+        let given = arguments.len();
         if wanted != given {
             let reason = format!("kernel `{name}` takes {wanted} arguments, not {given}");
             return Err(Error::Invalid(reason));

@@ -42,7 +42,8 @@ impl Launch {
         arguments: Vec<Argument>,
         checks: Checks,
     ) -> Result<Self, Error> {
-        let (kernel, items) = (compiled.kernel(), range.group_items());
+        let kernel = compiled.kernel();
+        let items = range.group_items();
         let refuse = |reason| Err(Error::Invalid(reason));
         if !(1..=MAX_GROUP_ITEMS).contains(&items) {
             return refuse(format!("a work-group cannot have {items} work-items"));

@@ -93,8 +93,8 @@ pub(crate) enum Side {
     Write,
 }
 
-/// Which packets are where. Packets are numbered from zero, and a reservation is known by the number
-/// of its first.
+/// Which packets are where. Packets are numbered from zero, and a reservation is known by the
+/// number of its first.
 pub(crate) struct Queue {
     capacity: u64,
     ends: [End; 2],

@@ -7,7 +7,8 @@ use warploom_sim::{Direction, Watch};
 
 use crate::{Argument, Buffer, Error, Event, Kernel, LaunchReport, NdRange};
 
-/// A piece of work for [`Device::enqueue`](crate::Device::enqueue), and the events that it waits for.
+/// A piece of work for [`Device::enqueue`](crate::Device::enqueue), and the events that it waits
+/// for.
 #[must_use = "a command does nothing until it is enqueued"]
 pub struct Command {
     pub(crate) work: Work,

@@ -112,7 +112,8 @@ impl Device {
         })?)
     }
 
-    /// Compiles and loads OpenCL C. Messages call the source `name`; `options` are `clBuildProgram`'s.
+    /// Compiles and loads OpenCL C. Messages call the source `name`; `options` are
+    /// `clBuildProgram`'s.
     pub fn build(&self, name: &str, source: &str, options: &str) -> Result<Program, Error> {
         let source = Source {
             name: name.into(),
@@ -205,7 +206,8 @@ impl Device {
     }
 }
 
-/// A kernel that counts on one size of sub-group would silently compute something else with another.
+/// A kernel that counts on one size of sub-group would silently compute something else with
+/// another.
 fn check_warp_size(module: &Module, warp_size: u32) -> Result<(), warploom_frontend::Error> {
     for kernel in &module.kernels {
         if let Some(required) = kernel.required_warp_size.filter(|&size| size != warp_size) {

@@ -12,8 +12,8 @@ use crate::{Failure, Stage, Status, Times};
 #[derive(Clone)]
 pub struct Event(Arc<Shared>);
 
-/// Many programs count on a command's callbacks having run when a wait for it returns. Others hold a
-/// lock that a callback needs as they wait. So a wait gives callbacks this long, and no longer.
+/// Many programs count on a command's callbacks having run when a wait for it returns. Others hold
+/// a lock that a callback needs as they wait. So a wait gives callbacks this long, and no longer.
 const CALLBACK_GRACE: Duration = Duration::from_millis(200);
 
 type Callback = Box<dyn FnOnce(Option<Failure>) + Send>;

@@ -10,8 +10,8 @@
 //! let source = "kernel void ids(global uchar *out) { out[get_global_id(0)] = get_group_id(0); }";
 //! let kernel = device.build("ids.cl", source, "")?.kernel("ids")?;
 //! let out = device.buffer(256)?;
-//! let launch = Command::launch(&kernel, NdRange::linear(256, 64), vec![Argument::Buffer(out.clone())])?;
-//! let times = device.enqueue(launch).wait()?;
+//! let launch = Command::launch(&kernel, NdRange::linear(256, 64),
+//! vec![Argument::Buffer(out.clone())])?; let times = device.enqueue(launch).wait()?;
 //! println!("{:?} after {} ns", out.to_vec(), times.end_ns - times.start_ns);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -41,8 +41,8 @@ pub enum Message {
 pub struct Mailbox {
     mail: Mutex<Mail>,
     arrived: Condvar,
-    /// The device memory of finished commands, each with its command's rank. It is let go when the host
-    /// learns of the finish, so that later buffers get the same addresses in every run.
+    /// The device memory of finished commands, each with its command's rank. It is let go when the
+    /// host learns of the finish, so that later buffers get the same addresses in every run.
     retired: Mutex<VecDeque<(u64, Box<dyn Send>)>>,
     now_ns: AtomicU64,
     process: u32,
@@ -180,7 +180,8 @@ impl Mailbox {
         lock(&self.mail).batches.pop_front()
     }
 
-    /// Blocks a stuck engine until there is a batch, or the host has waited for a [`POLL_INTERVAL`].
+    /// Blocks a stuck engine until there is a batch, or the host has waited for a
+    /// [`POLL_INTERVAL`].
     pub fn next_batch_unless_awaited(&self) -> Option<Vec<Message>> {
         let mut mail = lock(&self.mail);
         while mail.is_quiet() {

@@ -175,7 +175,8 @@ impl Kernel {
         if needed > most.into() {
             let name = &self.code().name;
             return Err(Error::Resources(format!(
-                "a work-group of {name} needs {needed} bytes of local memory, and can have at most {most}"
+                "a work-group of {name} needs {needed} bytes of local memory, and can have at most \
+                 {most}"
             )));
         }
         let launch = Launch::new(&self.compiled, range, arguments, self.program.0.checks)?;
@@ -193,12 +194,14 @@ impl Kernel {
             .groups()
             .min(u64::from(each_unit) * u64::from(gpu.compute_units))
             * range.group_items();
-        let (name, bytes) = (&self.code().name, u64::from(self.code().private_bytes));
+        let name = &self.code().name;
+        let bytes = u64::from(self.code().private_bytes);
         let most = self.compiled.memory().capacity() / 2;
         match items.saturating_mul(bytes) <= most {
             true => Ok(()),
             false => Err(Error::Resources(format!(
-                "{items} resident work-items of {name} need {bytes} bytes of private memory each, and the device has {most} for all"
+                "{items} resident work-items of {name} need {bytes} bytes of private memory each, \
+                 and the device has {most} for all"
             ))),
         }
     }

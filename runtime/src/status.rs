@@ -59,7 +59,8 @@ pub enum Failure {
     /// The device was made by the parent of this process.
     #[error("the device was in use before a fork")]
     Forked,
-    /// The command's kernel was made for a device that it fits, and enqueued on one that it does not.
+    /// The command's kernel was made for a device that it fits, and enqueued on one that it does
+    /// not.
     #[error("the kernel belongs to another device")]
     OtherDevice,
     /// A callback waited for a command, which cannot run until the callback returns.

@@ -12,7 +12,9 @@ const APPEND: &str = "kernel void append(global uchar *v, uchar digit) { *v = 10
 
 fn device(mode: Mode) -> Device {
     let mut settings = Settings::default();
-    (settings.gpu, settings.mode, settings.quiet) = ("tiny".into(), mode, true);
+    settings.gpu = "tiny".into();
+    settings.mode = mode;
+    settings.quiet = true;
     Device::new(&settings).unwrap()
 }
 
@@ -36,7 +38,9 @@ fn append(kernel: &Kernel, digits: &Buffer, digit: u8) -> Command {
 fn commands_wait_for_a_gate_and_for_each_other() {
     for mode in [Mode::Timing, Mode::Functional] {
         let device = device(mode);
-        let (kernel, digits, gate) = (appender(&device), device.buffer(1).unwrap(), device.gate());
+        let kernel = appender(&device);
+        let digits = device.buffer(1).unwrap();
+        let gate = device.gate();
         let held = device.enqueue(append(&kernel, &digits, 1).after([gate.event()]));
         let last = device.enqueue(append(&kernel, &digits, 3).after([&held]));
         device.enqueue(append(&kernel, &digits, 2));
@@ -77,7 +81,8 @@ fn a_report_agrees_with_the_event() {
 #[test]
 fn a_finished_launch_lets_go_of_its_memory() {
     let device = device(Mode::Functional);
-    let (kernel, most) = (appender(&device), device.memory_bytes() as usize / 3 * 2);
+    let kernel = appender(&device);
+    let most = device.memory_bytes() as usize / 3 * 2;
     for _ in 0..3 {
         let large = device.buffer(most).unwrap();
         assert!(matches!(device.buffer(most), Err(Error::Execution(_))));
@@ -88,7 +93,8 @@ fn a_finished_launch_lets_go_of_its_memory() {
 #[test]
 fn a_panic_on_the_devices_thread_fails_its_commands_and_not_the_device() {
     let device = device(Mode::Timing);
-    let (kernel, digits) = (appender(&device), device.buffer(1).unwrap());
+    let kernel = appender(&device);
+    let digits = device.buffer(1).unwrap();
     let broken = device.enqueue(append(&kernel, &digits, 1).reporting(|_| panic!("on purpose")));
     let next = device.enqueue(Command::marker().behind([&broken]));
     assert_eq!(

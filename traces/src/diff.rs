@@ -56,7 +56,8 @@ fn write_diff(out: &mut impl Write, before: &Statistics, after: &Statistics) -> 
 }
 
 fn kernels(run: &Statistics) -> Vec<Kernel<'_>> {
-    let (mut kernels, mut positions) = (Vec::new(), BTreeMap::new());
+    let mut kernels = Vec::new();
+    let mut positions = BTreeMap::new();
     for launch in &run.launches {
         let position = *positions.entry(&launch.kernel).or_insert(kernels.len());
         if position == kernels.len() {
@@ -151,10 +152,8 @@ fn write_pair(out: &mut impl Write, old: &Kernel, new: &Kernel) -> fmt::Result {
     match (old.ns(), new.ns()) {
         (Some(old), Some(new)) if old == new => writeln!(out, ": {}, the same", duration(old))?,
         (Some(old), Some(new)) => {
-            let (factor, word) = (
-                old.max(new) as f64 / old.min(new) as f64,
-                if new < old { "faster" } else { "slower" },
-            );
+            let factor = old.max(new) as f64 / old.min(new) as f64;
+            let word = if new < old { "faster" } else { "slower" };
             writeln!(
                 out,
                 ": {} → {}, {factor:.2} times {word}",

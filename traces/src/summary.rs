@@ -65,7 +65,8 @@ impl Summary {
         let mut kernels: Vec<_> = self.kernels.iter().collect();
         kernels.sort_by_key(|(_, totals)| Reverse((totals.ns, totals.warp_instructions)));
         let total = |part: fn(&Totals) -> u64| self.kernels.values().map(part).sum::<u64>();
-        let (launches, ns) = (total(|totals| totals.launches), total(|totals| totals.ns));
+        let launches = total(|totals| totals.launches);
+        let ns = total(|totals| totals.ns);
         let instructions = counted(total(|totals| totals.warp_instructions), "warp instruction");
         write!(out, "warploom: {} on {gpu}", counted(launches, "launch"))?;
         match total(|totals| totals.faults) {
@@ -86,8 +87,10 @@ impl Summary {
         writeln!(out, ", {} simulated, {instructions}", duration(ns))?;
         if kernels.len() > 1 {
             for (name, totals) in kernels.iter().take(MOST_ROWS) {
-                let (share, time) = (ratio(totals.ns, ns), duration(totals.ns));
-                let (name, launches) = (one_line(name, 40), counted(totals.launches, "launch"));
+                let share = ratio(totals.ns, ns);
+                let time = duration(totals.ns);
+                let name = one_line(name, 40);
+                let launches = counted(totals.launches, "launch");
                 writeln!(
                     out,
                     "  {:>4} {} {time:>9}  {name}, {launches}",
@@ -108,7 +111,8 @@ impl Summary {
         } else {
             ""
         };
-        let (global, group) = (sizes(&longest.global_size), sizes(&longest.group_size));
+        let global = sizes(&longest.global_size);
+        let group = sizes(&longest.group_size);
         let name = one_line(&longest.kernel, 40);
         writeln!(
             out,
@@ -119,10 +123,8 @@ impl Summary {
 }
 
 fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) -> fmt::Result {
-    let (ns, cycles) = (
-        duration(launch.ns.unwrap_or(0)),
-        count(launch.cycles.unwrap_or(0)),
-    );
+    let ns = duration(launch.ns.unwrap_or(0));
+    let cycles = count(launch.cycles.unwrap_or(0));
     row(
         out,
         "time",
@@ -166,10 +168,8 @@ fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) ->
         .collect();
     lines.sort_by_key(|line| Reverse(line.total_cycles()));
     for (rank, line) in lines.iter().take(3).enumerate() {
-        let (label, share) = (
-            if rank == 0 { "costliest" } else { "" },
-            percent(ratio(line.total_cycles(), total)),
-        );
+        let label = if rank == 0 { "costliest" } else { "" };
+        let share = percent(ratio(line.total_cycles(), total));
         let text = one_line(
             &format!("{} {}", line.place(), line.text),
             WIDTH - LABEL_WIDTH - 7,
@@ -217,10 +217,8 @@ fn write_memory(out: &mut impl Write, launch: &LaunchStats) -> fmt::Result {
 }
 
 fn row(out: &mut impl Write, label: &str, text: &str) -> fmt::Result {
-    let (first, rest) = (
-        format!("  {label:LABEL_WIDTH$}"),
-        " ".repeat(LABEL_WIDTH + 2),
-    );
+    let first = format!("  {label:LABEL_WIDTH$}");
+    let rest = " ".repeat(LABEL_WIDTH + 2);
     let options = textwrap::Options::new(WIDTH)
         .initial_indent(&first)
         .subsequent_indent(&rest);

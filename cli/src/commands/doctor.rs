@@ -41,10 +41,8 @@ fn clang() -> Result<String> {
     let device = Device::new(&Settings::default())?;
     let source =
         "kernel void count(global uchar *out) { out[get_global_id(0)] = get_global_id(0); }";
-    let (kernel, out) = (
-        device.build("doctor.cl", source, "")?.kernel("count")?,
-        device.buffer(4)?,
-    );
+    let kernel = device.build("doctor.cl", source, "")?.kernel("count")?;
+    let out = device.buffer(4)?;
     let launch = Command::launch(
         &kernel,
         NdRange::linear(4, 4),

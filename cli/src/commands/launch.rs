@@ -59,8 +59,8 @@ impl Launch {
             );
         }
         let mut playback = Playback::default();
-        (playback.launches, playback.save_to) =
-            (self.launches, Some(self.out).filter(|_| !self.no_save));
+        playback.launches = self.launches;
+        playback.save_to = Some(self.out).filter(|_| !self.no_save);
         let session = Session::begin(&self.settings)?;
         let (played, interrupted) = play_until_interrupted(&workload, &session, &playback)?;
         let fails_check = self.settings.check && session.has_faults();
@@ -78,14 +78,15 @@ impl Launch {
     }
 }
 
-/// Ctrl-C stops the launch that is running, so that the outputs are complete. A second one is fatal.
+/// Ctrl-C stops the running launch, so that the outputs are complete. A second one is fatal.
 fn play_until_interrupted(
     workload: &Workload,
     session: &Session,
     playback: &Playback,
 ) -> Result<(Played, bool)> {
     let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot handle signals")?;
-    let (handle, interrupted) = (signals.handle(), AtomicBool::new(false));
+    let handle = signals.handle();
+    let interrupted = AtomicBool::new(false);
     let played = thread::scope(|scope| {
         scope.spawn(|| {
             for signal in signals.forever() {

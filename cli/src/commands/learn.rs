@@ -54,9 +54,13 @@ impl Learn {
             ));
         }
         let mut settings = Settings::default();
-        (settings.gpu, settings.overrides, settings.quiet) = (self.gpu, self.overrides, true);
+        settings.gpu = self.gpu;
+        settings.overrides = self.overrides;
+        settings.quiet = true;
         let outputs = &mut settings.outputs;
-        (outputs.stats, outputs.trace, outputs.report) = (self.stats, self.trace, self.report);
+        outputs.stats = self.stats;
+        outputs.trace = self.trace;
+        outputs.report = self.report;
         let session = Session::begin(&settings)?;
         let text = lesson.teach(session.settings())?;
         session.conclude()?;

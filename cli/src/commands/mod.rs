@@ -43,7 +43,8 @@ pub struct Design {
 impl Design {
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        (settings.gpu, settings.overrides) = (self.gpu.clone(), self.overrides.clone());
+        settings.gpu = self.gpu.clone();
+        settings.overrides = self.overrides.clone();
         settings
     }
 }

@@ -78,7 +78,8 @@ pub fn sectors(run: &Run) -> String {
             cells.collect::<Vec<_>>().join(" | ")
         );
     }
-    let (moved, used) = (u64::from(access.cost) * sector, lanes.len() as u64 * size);
+    let moved = u64::from(access.cost) * sector;
+    let used = lanes.len() as u64 * size;
     text + &format!(
         "  One warp's access moves {}: {moved} bytes, of which it uses {used}.\n",
         counted(access.cost.into(), "sector")

@@ -205,7 +205,8 @@ impl Lesson {
             text += &(heading("Exercise") + &paragraph(&script.exercise));
             writeln!(
                 text,
-                "\n  warploom learn {name} --copy my-{name}    then edit, and run    warploom learn my-{name}"
+                "\n  warploom learn {name} --copy my-{name}    then edit, and run    warploom \
+                 learn my-{name}"
             )?;
         }
         Ok(text)

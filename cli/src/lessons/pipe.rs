@@ -18,7 +18,8 @@ pub fn draw(run: &Run, scale: Scale) -> String {
     });
     let mut operations: Vec<_> = operations.collect();
     operations.sort_by_key(|&(cycle, _)| cycle);
-    let (mut fills, mut refusals) = (BTreeMap::new(), [const { (0, BTreeSet::new()) }; 2]);
+    let mut fills = BTreeMap::new();
+    let mut refusals = [const { (0, BTreeSet::new()) }; 2];
     for (cycle, operation) in operations {
         fills.insert(scale.column(cycle), operation.fill);
         let (count, columns) =
@@ -26,10 +27,8 @@ pub fn draw(run: &Run, scale: Scale) -> String {
         *count += operation.refused.count();
         columns.extend((!operation.refused.is_empty()).then_some(scale.column(cycle)));
     }
-    let (most, columns) = (
-        fills.values().copied().max().unwrap_or(0).max(1),
-        0..=scale.column(run.cycles()),
-    );
+    let most = fills.values().copied().max().unwrap_or(0).max(1);
+    let columns = 0..=scale.column(run.cycles());
     let level = |column| {
         fills
             .range(..=column)

@@ -18,8 +18,9 @@ pub struct Run {
 
 impl Run {
     pub fn new(launch_file: &Path, settings: &Settings) -> Result<Self> {
-        let (mut settings, mut watch, mut playback) =
-            (settings.clone(), Watch::default(), Playback::default());
+        let mut settings = settings.clone();
+        let mut watch = Watch::default();
+        let mut playback = Playback::default();
         settings.max_cycles = MOST_CYCLES.try_into().ok();
         (watch.detail, watch.sample_interval) = (Detail::Instructions, Some(1));
         playback.watch = Some(watch);

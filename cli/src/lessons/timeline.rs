@@ -87,7 +87,8 @@ pub fn warps(run: &Run, scale: Scale) -> String {
             }
         }
     }
-    let (mut text, mut legend) = (scale.ruler(run.cycles()), BTreeMap::new());
+    let mut text = scale.ruler(run.cycles());
+    let mut legend = BTreeMap::new();
     for ((launch, warp), columns) in rows.iter().take(MOST_ROWS) {
         let label = match run.launches.len() {
             1 => format!("unit {} group {} warp {}", warp.unit, warp.group, warp.warp),
@@ -182,7 +183,8 @@ pub fn lanes(run: &Run, scale: Scale) -> String {
     let (on, off) = (style('█').green(), style('×').red());
     let average = f64::from(active) / f64::from(issued);
     text + &format!(
-        "{:LABEL_WIDTH$}{on} runs the instruction   {off} is switched off   {average:.1} lanes active on average\n",
+        "{:LABEL_WIDTH$}{on} runs the instruction   {off} is switched off   {average:.1} lanes \
+         active on average\n",
         ""
     )
 }

@@ -67,7 +67,8 @@ pub struct Grid {
 impl Grid {
     /// Every combination, the last axis fastest; or a number of them drawn with a seed.
     pub fn new(base: &Description, axes: Vec<Axis>, sample: Option<(usize, u64)>) -> Result<Self> {
-        let (known, mut varied) = (base.settings(), BTreeSet::new());
+        let known = base.settings();
+        let mut varied = BTreeSet::new();
         for Axis { key, values } in &axes {
             ensure!(varied.insert(key), "--vary names `{key}` twice");
             if !known.iter().any(|setting| setting.key == *key) {
@@ -84,7 +85,8 @@ impl Grid {
         let wanted = sample.map_or(all, |(designs, _)| all.min(designs as u128));
         ensure!(
             wanted <= MOST_DESIGNS as u128,
-            "a sweep has at most {MOST_DESIGNS} designs, and this has {wanted}; --sample draws fewer"
+            "a sweep has at most {MOST_DESIGNS} designs, and this has {wanted}; --sample draws \
+             fewer"
         );
 
         let mut numbers = BTreeSet::new();

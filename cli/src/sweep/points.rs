@@ -166,7 +166,8 @@ impl Points {
             "sweep {wide_bar} {pos}/{len} runs, {eta} left",
         )?);
         bar.tick();
-        let (next, threads_each) = (AtomicUsize::new(0), (threads / pending.len().max(1)).max(1));
+        let next = AtomicUsize::new(0);
+        let threads_each = (threads / pending.len().max(1)).max(1);
         let work = || {
             while let Some((_, point)) = pending.get(next.fetch_add(1, Ordering::Relaxed)) {
                 self.run_point(point, threads_each)
@@ -246,9 +247,13 @@ impl Points {
 
 fn totals(mut launches: Vec<LaunchStats>, warning: &str) -> Totals {
     launches.sort_by_key(|launch| launch.start_ns);
-    let (mut ns, mut cycles, mut counters, mut busy_until) = (0, 0, BTreeMap::new(), 0);
+    let mut ns = 0;
+    let mut cycles = 0;
+    let mut counters = BTreeMap::new();
+    let mut busy_until = 0;
     for launch in launches {
-        let (own_ns, own_cycles) = (launch.ns.unwrap_or(0), launch.cycles.unwrap_or(0));
+        let own_ns = launch.ns.unwrap_or(0);
+        let own_cycles = launch.cycles.unwrap_or(0);
         let end = launch.start_ns + own_ns;
         let alone = end.saturating_sub(launch.start_ns.max(busy_until));
         ns += alone;

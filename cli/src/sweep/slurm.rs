@@ -11,16 +11,15 @@ use super::Points;
 /// The command comes as arguments, so no shell ever parses it.
 const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
 
-/// Submits the pending points and waits for them. `SBATCH_*` variables choose a partition or a limit.
+/// Submits the pending points and waits for them. `SBATCH_*` variables choose a partition or a
+/// limit.
 pub fn submit(points: &Points, most_tasks: NonZeroUsize) -> Result<()> {
     let tasks = points.pending_count().min(most_tasks.get());
     if tasks == 0 {
         return Ok(());
     }
-    let (script, logs) = (
-        points.folder.join("task.sh"),
-        points.folder.display().to_string(),
-    );
+    let script = points.folder.join("task.sh");
+    let logs = points.folder.display().to_string();
     fs::write(&script, SCRIPT).with_context(|| format!("cannot write {}", script.display()))?;
     let mut sbatch = Command::new("sbatch");
     sbatch.args([
@@ -43,7 +42,8 @@ pub fn submit(points: &Points, most_tasks: NonZeroUsize) -> Result<()> {
     let left = points.pending_count();
     ensure!(
         left == 0,
-        "sbatch ended with {status} and {left} runs left; see the logs in {logs}. The same command resumes"
+        "sbatch ended with {status} and {left} runs left; see the logs in {logs}. The same command \
+         resumes"
     );
     Ok(())
 }

@@ -113,7 +113,8 @@ fn reads_float(op: &Op, position: usize) -> bool {
 }
 
 fn immediate(bits: u64, width: Width, float: bool) -> String {
-    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+    let single = f32::from_bits(bits as u32);
+    let double = f64::from_bits(bits);
     let signed = match width {
         Width::B32 => i64::from(bits as i32),
         Width::Pred | Width::B64 => bits as i64,

@@ -125,7 +125,8 @@ fn declaration(kernel: &mut Kernel, cursor: &mut Cursor) -> Parsed<()> {
 }
 
 fn param(cursor: &mut Cursor) -> Parsed<Param> {
-    let (name, type_name) = (cursor.string()?, cursor.string()?);
+    let name = cursor.string()?;
+    let type_name = cursor.string()?;
     let unknown = cursor.error("a kind of parameter");
     let kind = match cursor.take("a kind of parameter", Some)? {
         "value" => ParamKind::Value(cursor.value("a size")?),

@@ -1,4 +1,5 @@
-//! Optional checks. Each is an [`Observer`] of one work-group; with none, accesses take their fast path.
+//! Optional checks. Each is an [`Observer`] of one work-group; with none, accesses take their fast
+//! path.
 
 mod operands;
 mod pipes;

@@ -92,12 +92,19 @@ impl Races {
         }
         if let Some((other, verb)) = race {
             launch.report(FaultKind::DataRace, site, || {
-                let [x, y, z] = launch.range.global_id(other.group.into(), other.item.into());
+                let [x, y, z] = launch
+                    .range
+                    .global_id(other.group.into(), other.item.into());
                 let own = describe(launch, site, place, bytes, how);
                 let line = launch.kernel().insts[other.inst].location;
-                let line = line.map(|at| format!(" on line {}", at.line)).unwrap_or_default();
+                let line = line
+                    .map(|at| format!(" on line {}", at.line))
+                    .unwrap_or_default();
                 Detail {
-                    text: format!("{own}; work-item ({x}, {y}, {z}) {verb} the same place{line}, and nothing orders the two"),
+                    text: format!(
+                        "{own}; work-item ({x}, {y}, {z}) {verb} the same place{line}, \
+                         and nothing orders the two"
+                    ),
                     other: Some(other.inst),
                 }
             });

@@ -9,7 +9,8 @@ use warploom_isa::{Inst, Kernel, Reg, RegSet};
 
 pub(super) fn bystanders(kernel: &Kernel) -> RegSet {
     let mut writers = SecondaryMap::<Reg, SmallVec<[&Inst; 1]>>::new();
-    let (mut bystanders, mut steering) = (RegSet::new(), Vec::new());
+    let mut bystanders = RegSet::new();
+    let mut steering = Vec::new();
     for inst in looping_insts(kernel) {
         if inst.op.is_pure() {
             inst.dsts.iter().for_each(|&reg| writers[reg].push(inst));

@@ -1,7 +1,7 @@
 //! Where registers are kept between steps.
 //!
-//! Thousands of warps are resident, so only values that outlive a stretch belong to a warp. The rest
-//! share one scratch area for each host thread, which stays in its cache.
+//! Thousands of warps are resident, so only values that outlive a stretch belong to a warp. The
+//! rest share one scratch area for each host thread, which stays in its cache.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;

@@ -10,8 +10,8 @@ use super::{Objects, StretchId};
 /// Bounds the size of a native function, and so keeps compile time linear.
 const LONGEST_STRETCH: usize = 256;
 
-/// An effect takes a kilobyte or two until it is served, in each of thousands of warps. So a stretch
-/// has at most this many, and a warp stops running ahead once it has issued as many.
+/// An effect takes a kilobyte or two until it is served, in each of thousands of warps. So a
+/// stretch has at most this many, and a warp stops running ahead once it has issued as many.
 pub(crate) const MOST_EFFECTS: u32 = 4;
 
 pub(super) struct Split {

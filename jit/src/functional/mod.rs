@@ -141,14 +141,12 @@ impl Functional {
         let memory = self.launch.0.memory();
         let (mut stuck_turns, mut pool) = (0, self.pool.lock());
         loop {
-            let (index, waiting) = (
-                pool.started,
-                if pool.can_start() {
-                    None
-                } else {
-                    pool.waiting.pop_front()
-                },
-            );
+            let index = pool.started;
+            let waiting = if pool.can_start() {
+                None
+            } else {
+                pool.waiting.pop_front()
+            };
             if waiting.is_none() && !pool.can_start() {
                 return false;
             }
@@ -163,7 +161,8 @@ impl Functional {
             let unfinished = !resident.has_ended();
             let is_stuck = unfinished && resident.is_stuck(memory.progress());
             stuck_turns = if is_stuck { stuck_turns + 1 } else { 0 };
-            let (resident, late) = (unfinished.then_some(resident), Instant::now() >= deadline);
+            let resident = unfinished.then_some(resident);
+            let late = Instant::now() >= deadline;
 
             pool = self.pool.lock();
             pool.instructions += instructions;

@@ -16,8 +16,8 @@ const ALIGNMENT: u64 = 2 << 20;
 
 const SMALLEST: u64 = 8 * ALIGNMENT;
 
-/// Where the first arena of a process goes if the host has room there. Pointers are then the same in
-/// every run, so those that a capture holds stay valid.
+/// Where the first arena of a process goes if the host has room there. Pointers are then the same
+/// in every run, so those that a capture holds stay valid.
 const PREFERRED_BASE: usize = 0x2000_0000_0000;
 
 /// The offsets of the allocation that a granule belongs to; zeros for none.

@@ -246,7 +246,8 @@ impl Vectors<'_> {
     }
 
     fn full_product(&mut self, a: Quad, b: Quad, signed: bool) -> Quad {
-        let (a, b) = (self.widen(a.low(), signed), self.widen(b.low(), signed));
+        let a = self.widen(a.low(), signed);
+        let b = self.widen(b.low(), signed);
         apply!(self, imul(a, b))
     }
 

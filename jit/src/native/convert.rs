@@ -60,8 +60,8 @@ impl Vectors<'_> {
                 if to.is_integer() {
                     return self.map([integer], |this, [value]| this.extend(to, value));
                 }
-                let (floats, integers) =
-                    (super::quad::floats(to), super::quad::integers(to.width()));
+                let floats = super::quad::floats(to);
+                let integers = super::quad::integers(to.width());
                 self.map([integer], |this, [value]| {
                     let converted = match from.is_signed() || from.bits() < to.bits() {
                         true => this.at.ins().fcvt_from_sint(floats, value),

@@ -37,7 +37,8 @@ pub(crate) struct Code {
 
 impl Code {
     /// # Safety
-    /// The banks must be as large as the kernel's `Layout` says, and `lanes` one or more of a warp's.
+    /// The banks must be as large as the kernel's `Layout` says, and `lanes` one or more of a
+    /// warp's.
     #[inline(always)]
     pub unsafe fn run(&self, segment: SegmentId, banks: [*mut u32; 3], lanes: LaneMask) {
         let [warp, scratch, inputs] = banks;

@@ -16,7 +16,9 @@ impl Turn<'_> {
     /// Runs a load or a store.
     #[inline(always)]
     pub fn access(&mut self, step: &AccessStep, lanes: LaneMask, is_store: bool) {
-        let (frame, access, operands) = (self.frame, &step.access, &step.operands);
+        let frame = self.frame;
+        let access = &step.access;
+        let operands = &step.operands;
         let lanes = frame.guarded(operands, lanes);
         if is_store && !self.watch.compares_stores {
             self.watch.note_store();
@@ -36,11 +38,13 @@ impl Turn<'_> {
         }
     }
 
-    /// Checks and records an access at once, if all its lanes are in one object and nothing looks at
-    /// single lanes.
+    /// Checks and records an access at once, if all its lanes are in one object and nothing looks
+    /// at single lanes.
     #[inline(always)]
     pub fn locate_warp(&mut self, step: &AccessStep, lanes: LaneMask) -> Option<Elements<'_>> {
-        let (frame, access, srcs) = (self.frame, &step.access, &step.operands.srcs);
+        let frame = self.frame;
+        let access = &step.access;
+        let srcs = &step.operands.srcs;
         if lanes.is_empty() || !self.observers.is_empty() || self.watch.compares_stores {
             return None;
         }
@@ -48,10 +52,8 @@ impl Turn<'_> {
             self.spreads[step.spread].analyse(&frame, step, lanes);
         }
         let spread = &self.spreads[step.spread];
-        let (base, index) = (
-            frame.uniform(srcs[0]).unwrap_or(0),
-            frame.uniform(srcs[1]).unwrap_or(0),
-        );
+        let base = frame.uniform(srcs[0]).unwrap_or(0);
+        let index = frame.uniform(srcs[1]).unwrap_or(0);
         let lowest = access.address(base.wrapping_add(spread.lowest), index as u32);
         let place = self.locate(
             step,
@@ -87,7 +89,9 @@ impl Turn<'_> {
     /// Checks each element of each lane. A bad load gives zero, and a bad store is dropped.
     #[inline(never)]
     fn access_lane_by_lane(&mut self, step: &AccessStep, lanes: LaneMask, is_store: bool) {
-        let (frame, access, operands) = (self.frame, &step.access, &step.operands);
+        let frame = self.frame;
+        let access = &step.access;
+        let operands = &step.operands;
         let (ty, size) = (access.element, u64::from(access.element.bytes()));
         let fault = if is_store {
             FaultKind::BadStore

@@ -38,7 +38,8 @@ impl Arrivals {
     pub fn open(&mut self, launch: &Shared, group: u64, items: u32) {
         let warp_size = launch.plan().layout.warp_size;
         let arrived: u32 = self.lanes.iter().map(|lanes| lanes.count()).sum();
-        let (barrier, other) = (self.barrier.take(), self.other.take());
+        let barrier = self.barrier.take();
+        let other = self.other.take();
         let absent = |&item: &u32| {
             !self.lanes[item as usize / warp_size].contains(item as usize % warp_size)
         };

@@ -89,7 +89,8 @@ impl Turn<'_> {
         requests: &mut [Request],
     ) -> LaneMask {
         let (access, operands) = (&step.access, &step.operands);
-        let (reads, writes) = (!operands.dsts.is_empty(), !matches!(op, Op::Load(_)));
+        let reads = !operands.dsts.is_empty();
+        let writes = !matches!(op, Op::Load(_));
         let fault = if writes {
             FaultKind::BadStore
         } else {
@@ -124,7 +125,8 @@ impl Turn<'_> {
             for (value, &source) in request.values.iter_mut().zip(&operands.srcs) {
                 *value = self.frame.get(source, lane);
             }
-            let (packet, bytes) = (request.values[operands.srcs.len() - 1], packet_bytes.into());
+            let packet = request.values[operands.srcs.len() - 1];
+            let bytes = packet_bytes.into();
             if let Some(place) =
                 fault.and_then(|fault| self.locate_generic(packet, bytes, lane, fault))
             {

@@ -41,7 +41,8 @@ impl Lane for [Word; 2] {
     }
 }
 
-/// A kernel's three banks. They are cells because an instruction's result can be one of its sources.
+/// A kernel's three banks. They are cells because an instruction's result can be one of its
+/// sources.
 #[derive(Clone, Copy)]
 pub(super) struct Frame<'a> {
     banks: [&'a [Word]; 3],

@@ -83,8 +83,8 @@ impl Group {
             let bits = launch.input(input, size) & slot.kind.width.mask();
             inputs[slot.word as usize..][..2].copy_from_slice(&[bits as u32, (bits >> 32) as u32]);
         }
-        let (local_bytes, private_bytes) =
-            (launch.arguments.local_bytes, launch.kernel().private_bytes);
+        let local_bytes = launch.arguments.local_bytes;
+        let private_bytes = launch.kernel().private_bytes;
         Self {
             index,
             id,

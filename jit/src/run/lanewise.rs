@@ -77,7 +77,8 @@ impl Turn<'_> {
         self.inst = operands.inst;
         if let Op::Alu(AluOp::Div | AluOp::Rem, _) = self.launch.kernel().insts[self.inst].op {
             for lane in lanes.iter() {
-                let (site, divisor) = (self.site(lane), self.frame.get(operands.srcs[1], lane));
+                let site = self.site(lane);
+                let divisor = self.frame.get(operands.srcs[1], lane);
                 self.observe(&Event::Division { site, divisor });
             }
         }

@@ -196,7 +196,8 @@ impl Paths {
         true
     }
 
-    /// Lets the lanes at the innermost join go on without the others, and says whether there were any.
+    /// Lets the lanes at the innermost join go on without the others, and says whether there were
+    /// any.
     pub fn release_joined(&mut self) -> bool {
         let Some(join) = self
             .joins

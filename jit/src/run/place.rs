@@ -48,8 +48,8 @@ fn bounds(launch: &Shared, space: Space, origin: Option<Origin>, address: u64) -
 }
 
 impl Turn<'_> {
-    /// The place of some bytes, if they are inside the access's object. In private memory it is that
-    /// of the warp's first lane.
+    /// The place of some bytes, if they are inside the access's object. In private memory it is
+    /// that of the warp's first lane.
     #[inline(always)]
     pub fn locate(&self, step: &AccessStep, address: u64, bytes: u64) -> Option<Place> {
         let (space, address) = resolve(step.access.space, address);

@@ -10,9 +10,9 @@ const LAPS_BETWEEN_EXAMINATIONS: u32 = 256;
 /// The longest cycle of states that is noticed, in examinations.
 const LONGEST_CYCLE: u32 = 128;
 
-/// A loop that acts on a count of its tries never repeats a state, and may be waiting or about to end.
-/// After this many examinations, it is taken to wait for lanes at a join. That comes soon for a loop
-/// around an atomic, as those lanes may hold a lock.
+/// A loop that acts on a count of its tries never repeats a state, and may be waiting or about to
+/// end. After this many examinations, it is taken to wait for lanes at a join. That comes soon for
+/// a loop around an atomic, as those lanes may hold a lock.
 const PATIENCE_WITH_ATOMICS: u32 = 1 << 5;
 const PATIENCE: u32 = 1 << 16;
 
@@ -64,7 +64,8 @@ impl Watch {
     pub fn note_poll(&mut self, inst: InstId, is_atomic: bool, seen: [u64; 3]) {
         let polls = self.polls.get_or_insert_default();
         seen.into_iter().for_each(|word| polls.write_u64(word));
-        (self.polled, self.poll) = (self.polled.max(Some(is_atomic)), Some(inst));
+        self.polled = self.polled.max(Some(is_atomic));
+        self.poll = Some(inst);
     }
 
     /// Counts a backward branch, and says whether the warp should be examined.

@@ -99,17 +99,16 @@ impl Elements<'_> {
 
     #[inline(always)]
     unsafe fn gather<T: Stored, L: Lane>(self, register: &[L]) {
-        let (same, adjacent) = (self.chunks_with(0), self.chunks_with(size_of::<T>()));
+        let same = self.chunks_with(0);
+        let adjacent = self.chunks_with(size_of::<T>());
         let chunks = register
             .as_chunks::<CHUNK>()
             .0
             .iter()
             .zip(&self.spread.offsets);
         for (number, (chunk, offsets)) in chunks.enumerate() {
-            let (first, active) = (
-                self.start.add(offsets[0].into()),
-                self.lanes.0 >> (CHUNK * number) & 0xff,
-            );
+            let first = self.start.add(offsets[0].into());
+            let active = self.lanes.0 >> (CHUNK * number) & 0xff;
             let put = |values: [T; CHUNK]| {
                 (0..CHUNK).for_each(|lane| chunk[lane].set_bits(values[lane].bits()))
             };

@@ -114,7 +114,9 @@ impl Turn<'_> {
         let Some(records) = &mut self.records else {
             return;
         };
-        let (start, end, lanes) = (stretch.insts.start, stretch.insts.end, path.lanes);
+        let start = stretch.insts.start;
+        let end = stretch.insts.end;
+        let lanes = path.lanes;
         match records.spans.last_mut() {
             Some(last)
                 if may_extend

@@ -120,7 +120,9 @@ impl Generator {
 
     fn arithmetic(&mut self) {
         let [a, b, c] = [(); 3].map(|()| self.operand());
-        let (dst, guard, n) = (self.variable(), self.guard(), self.name());
+        let dst = self.variable();
+        let guard = self.guard();
+        let n = self.name();
         let ty = self.pick(&["s32", "u32"]);
         match self.below(7) {
             0 => emit!(self, "{guard}p0 = compare.lt.{ty} {a}, {b}"),
@@ -131,7 +133,8 @@ impl Generator {
                 "{guard}{dst} = high.u64 d{n}"
             ),
             3 => {
-                let (source, op) = (self.uniform(), self.pick(&["mul", "xor", "div", "shl"]));
+                let source = self.uniform();
+                let op = self.pick(&["mul", "xor", "div", "shl"]);
                 emit!(self, "ur{n} = {op}.u32 {source}, 7");
                 self.uniforms.push(format!("ur{n}"));
             }
@@ -146,7 +149,10 @@ impl Generator {
     }
 
     fn access(&mut self) {
-        let (dst, other, guard, n) = (self.variable(), self.variable(), self.guard(), self.name());
+        let dst = self.variable();
+        let other = self.variable();
+        let guard = self.guard();
+        let n = self.name();
         let (index, value) = (self.operand(), self.operand());
         let ty = self.pick(&["u32", "u32", "s8", "u16"]);
         emit!(self, "r{n} = and.u32 {index}, 7");
@@ -201,7 +207,10 @@ impl Generator {
     }
 
     fn atomic(&mut self) {
-        let (dst, guard, value, n) = (self.variable(), self.guard(), self.operand(), self.name());
+        let dst = self.variable();
+        let guard = self.guard();
+        let value = self.operand();
+        let n = self.name();
         emit!(self, "r{n} = and.u32 {value}, 3");
         match self.below(4) {
             0 => emit!(
@@ -225,7 +234,10 @@ impl Generator {
 
     /// Passes a value to another work-item through local memory.
     fn exchange(&mut self) {
-        let (dst, value, index, n) = (self.variable(), self.operand(), self.operand(), self.name());
+        let dst = self.variable();
+        let value = self.operand();
+        let index = self.operand();
+        let n = self.name();
         emit!(
             self,
             "store.local.u32 [0 + r0 * 4], {value}",
@@ -255,7 +267,9 @@ impl Generator {
     }
 
     fn repeat(&mut self, depth: u32, converged: bool) {
-        let (body, after, n) = (self.label(), self.label(), self.name());
+        let body = self.label();
+        let after = self.label();
+        let n = self.name();
         let (count, uniform) = (self.operand(), self.below(2) == 0);
         let (counter, more) = if uniform { ("ur", "up") } else { ("r", "p") };
         match uniform {

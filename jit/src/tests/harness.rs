@@ -142,7 +142,8 @@ fn consume(
     records: &mut Records,
     note: &mut dyn FnMut(usize, (InstId, u64)),
 ) -> bool {
-    let (mut accesses, mut effects) = (records.accesses.iter(), records.effects.iter());
+    let mut accesses = records.accesses.iter();
+    let mut effects = records.effects.iter();
     let mut changed = false;
     for span in &records.spans {
         for id in (span.start.as_u32()..span.end.as_u32()).map(InstId::from_u32) {

@@ -139,7 +139,8 @@ impl Machine<'_> {
                     .buffers
                     .iter()
                     .position(|buffer| buffer.addresses().contains(&address));
-                let (owner, buffers) = (owner.expect("an address in a buffer"), self.buffers);
+                let owner = owner.expect("an address in a buffer");
+                let buffers = self.buffers;
                 (
                     &mut self.global[owner],
                     address - buffers[owner].address(),

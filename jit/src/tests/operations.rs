@@ -192,7 +192,8 @@ fn native_code_follows_the_definitions() {
             Mode::Functional,
         );
         for (n, found) in words(&buffer).chunks(8).enumerate() {
-            let (srcs, found) = (row(n), u64::from(found[6]) | u64::from(found[7]) << 32);
+            let srcs = row(n);
+            let found = u64::from(found[6]) | u64::from(found[7]) << 32;
             let expected = match op {
                 Op::Math(function, ty, _) => math::evaluate(function, ty, srcs[0], srcs[1]),
                 _ => op.evaluate(srcs).unwrap(),

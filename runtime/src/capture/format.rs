@@ -174,7 +174,9 @@ impl Hash {
     pub fn of_contents(buffer: &Buffer) -> Option<Self> {
         const PIECE: usize = 1 << 14;
         static ZEROS: [u8; PIECE] = [0; PIECE];
-        let (mut hasher, mut piece, mut all_zeros) = (XxHash3_128::new(), ZEROS, true);
+        let mut hasher = XxHash3_128::new();
+        let mut piece = ZEROS;
+        let mut all_zeros = true;
         for start in (0..buffer.len()).step_by(PIECE) {
             let piece = &mut piece[..PIECE.min(buffer.len() - start)];
             buffer.read(start, piece).ok()?;

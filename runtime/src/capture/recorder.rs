@@ -125,7 +125,8 @@ impl Recorder {
         else {
             return Ok(());
         };
-        // What it only read may have been written meanwhile, by a command that ended while it was in use.
+        // What it only read may have been written meanwhile, by a command that ended while it was
+        // in use.
         let changed = if self.overlapped { reach } else { writes };
         self.overlapped &= !self.running.is_empty();
         let changed = changed

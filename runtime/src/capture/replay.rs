@@ -32,7 +32,9 @@ impl Capture {
                 "the capture is empty, or was cut short",
             ));
         }
-        let (mut entries, mut hash, mut end) = (Vec::new(), Hash::default(), None);
+        let mut entries = Vec::new();
+        let mut hash = Hash::default();
+        let mut end = None;
         for (number, line) in (1..).zip(log.trim_ascii_end().split(|&byte| byte == b'\n')) {
             let line = line.trim_ascii_end();
             let entry = serde_json::from_slice(line);
@@ -89,7 +91,8 @@ impl Capture {
     }
 
     pub fn play(&self, player: &mut Player) -> Result<(), Error> {
-        // Every buffer is a part of one allocation, so each is where it was and caches treat it alike.
+        // Every buffer is a part of one allocation, so each is where it was and caches treat it
+        // alike.
         let end = self
             .entries
             .iter()
@@ -150,7 +153,10 @@ impl Replay<'_> {
     fn entry(&mut self, player: &mut Player, entry: &Entry) -> Result<(), Error> {
         match entry {
             Entry::Capture { base, .. } if *base != self.arena.address() - self.arena.offset() => {
-                player.note("device memory is at another address than when it was captured, so pointers in buffers are not valid");
+                player.note(
+                    "device memory is at another address than when it was captured, so \
+                     pointers in buffers are not valid",
+                );
             }
             Entry::Flush => player.flush(),
             Entry::Release(place) => {
@@ -206,7 +212,8 @@ impl Replay<'_> {
                         .any(|(buffer, hash)| Hash::of_contents(buffer) != *hash)
                     {
                         note(
-                            "some outputs differ from the captured run's, as they can when they depend on the order of atomics or on the warp size",
+                            "some outputs differ from the captured run's, as they can when they \
+                             depend on the order of atomics or on the warp size",
                         );
                     }
                 };

@@ -100,10 +100,8 @@ impl Model for FunctionalModel {
 
     fn launch(&mut self, id: u64, launch: &Launch, _: Watch) -> Result<(), LaunchError> {
         let hardware = &self.description;
-        let (units, occupancy) = (
-            u64::from(hardware.compute_units),
-            hardware.occupancy(launch)?,
-        );
+        let units = u64::from(hardware.compute_units);
+        let occupancy = hardware.occupancy(launch)?;
         // A launch that counts on more resident work-groups than fit must hang here too.
         let resident = launch
             .range()

@@ -34,7 +34,8 @@ impl Standstill {
                 kernel.code().insts[wait.inst].location,
             );
             let sum = by_line.entry(key).or_insert(Wait { warps: 0, ..*wait });
-            (sum.warps, sum.first) = (sum.warps + wait.warps, sum.first.min(wait.first));
+            sum.warps = sum.warps + wait.warps;
+            sum.first = sum.first.min(wait.first);
         }
         let mut text = String::from("deadlock: no warp can make progress");
         for (
@@ -49,7 +50,8 @@ impl Standstill {
         {
             let place =
                 location.map(|at| format!("{}:{}: ", kernel.module().files[at.file].name, at.line));
-            let ([x, y, z], place) = (range.group_id(group), place.unwrap_or_default());
+            let [x, y, z] = range.group_id(group);
+            let place = place.unwrap_or_default();
             _ = write!(
                 text,
                 "\n  {place}warp {warp} of work-group ({x}, {y}, {z}) "

@@ -37,9 +37,12 @@ pub fn spawn(
     mailbox: &Arc<Mailbox>,
     outputs: Outputs,
 ) -> Result<(), Error> {
-    let (settings, description, mailbox) = (settings.clone(), description.clone(), mailbox.clone());
+    let settings = settings.clone();
+    let description = description.clone();
+    let mailbox = mailbox.clone();
     let run = move || {
-        // A host program may flush denormals to zero. The threads that start from here inherit this.
+        // A host program may flush denormals to zero. The threads that start from here inherit
+        // this.
         warploom_jit::reset_float_state();
         mailbox.claim_for_this_thread();
         Engine::new(settings, description, mailbox, outputs).run();
@@ -269,7 +272,9 @@ impl Engine {
 
 impl Ticket {
     fn start(&mut self, now_ns: u64, now: Cycle) {
-        (self.times.start_ns, self.times.end_ns, self.started) = (now_ns, now_ns, now);
+        self.times.start_ns = now_ns;
+        self.times.end_ns = now_ns;
+        self.started = now;
         self.event.advance(Status::Running, 0);
     }
 

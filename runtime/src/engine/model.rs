@@ -22,7 +22,8 @@ pub trait Model {
     /// Simulates until a command ends, or for a fixed amount of work.
     fn advance(&mut self) -> Step;
 
-    /// The events that watched launches have given since the last call, before any of them has ended.
+    /// The events that watched launches have given since the last call, before any of them has
+    /// ended.
     fn take_events(&mut self) -> Vec<(u64, Event)> {
         Vec::new()
     }

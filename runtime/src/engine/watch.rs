@@ -140,7 +140,8 @@ impl Engine {
             if !work.kernel.code().formats.is_empty() {
                 self.watch.progress.suspend(|| print_output(work));
             }
-            let (name, groups) = (&work.kernel.code().name, work.launch.range().groups());
+            let name = &work.kernel.code().name;
+            let groups = work.launch.range().groups();
             self.watch
                 .progress
                 .show(id, name, self.model.groups_done(id), groups);

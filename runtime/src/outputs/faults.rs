@@ -15,7 +15,8 @@ pub(super) struct FaultPrinter {
 
 impl FaultPrinter {
     pub fn print(&mut self, report: &LaunchReport) {
-        let (name, module) = (&report.kernel.code().name, report.kernel.module());
+        let name = &report.kernel.code().name;
+        let module = report.kernel.module();
         for fault in &report.faults {
             let text = fault
                 .location

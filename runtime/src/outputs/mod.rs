@@ -81,7 +81,9 @@ pub fn conclude(settings: &Settings, gpu: &Description) {
     _ = io::stderr().write_all(summary.render(gpu.name()).as_bytes());
     for name in &settings.outputs.trace_kernels {
         if !summary.has_kernel(name.trim()) {
-            tell(format_args!("--trace-kernels: no kernel `{name}` was launched"));
+            tell(format_args!(
+                "--trace-kernels: no kernel `{name}` was launched"
+            ));
         }
     }
 }
@@ -147,7 +149,9 @@ impl Outputs {
             Some(Err(_)) => return,
             None => {}
         }
-        let (files, gpu, process) = (&settings.outputs, self.gpu.clone(), self.process);
+        let files = &settings.outputs;
+        let gpu = self.gpu.clone();
+        let process = self.process;
         let options = files.trace_options(gpu.compute_units);
         self.stats = self.opened(files.stats.as_deref().map(StatsFile::open));
         self.trace = self.opened(

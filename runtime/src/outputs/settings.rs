@@ -13,7 +13,8 @@ use crate::Numbers;
 
 const DEFAULT_TRACE_MIB: u64 = 100;
 
-/// The files that a run writes. In each name, `%p` stands for the id of the process that creates it.
+/// The files that a run writes. In each name, `%p` stands for the id of the process that creates
+/// it.
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Outputs")]
 #[non_exhaustive]
@@ -47,7 +48,8 @@ pub struct OutputSettings {
     )]
     pub trace_kernels: Vec<String>,
 
-    /// The compute units whose warps are traced, such as 0,4-7 or all [default: 0; all in a small launch]
+    /// The compute units whose warps are traced, such as 0,4-7 or all [default: 0; all in a small
+    /// launch]
     #[arg(long, env = "WARPLOOM_TRACE_UNITS", value_name = "LIST")]
     pub trace_units: Option<Numbers>,
 

@@ -113,7 +113,8 @@ impl<'a> Typed<'a> {
             (Some(held), Ok(Element { scalar, .. })) if held != scalar => {
                 let (held, wanted) = (numpy_name(held), numpy_name(scalar));
                 Err(format!(
-                    "{name} holds {held}, and the kernel takes {wanted}; save it with astype(\"{wanted}\")"
+                    "{name} holds {held}, and the kernel takes {wanted}; save it with \
+                     astype(\"{wanted}\")"
                 ))
             }
             _ => Ok(array),
@@ -201,7 +202,8 @@ impl<'a> Typed<'a> {
             .filter(|name| name.contains(['/', '\\']) || !name.ends_with(".npy"))
         {
             return Err(format!(
-                "`save` takes a plain name that ends in .npy, not \"{name}\"; --out chooses the folder"
+                "`save` takes a plain name that ends in .npy, not \"{name}\"; --out chooses the \
+                 folder"
             ));
         }
         Ok(Made {

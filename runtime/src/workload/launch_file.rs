@@ -26,7 +26,8 @@ impl LaunchFile {
             .extension()
             .is_some_and(|ending| ending == "cl" || ending == "spv")
         {
-            let problem = "this is a kernel; a launch file is TOML that names it as `source`, with sizes and arguments";
+            let problem = "this is a kernel; a launch file is TOML that names it as `source`, with \
+                           sizes and arguments";
             return Err(Error::workload(path.display(), problem));
         }
         let bytes = fs::read(path).map_err(Error::system(format!("read {}", path.display())))?;

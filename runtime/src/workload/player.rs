@@ -146,7 +146,8 @@ impl<'a> Player<'a> {
             Some(chosen) if !played.stopped && chosen.hull().start >= self.launches => {
                 let count = self.launches;
                 Err(Error::Options(format!(
-                    "--launches picks none of the workload's {count} launches, which are counted from 0"
+                    "--launches picks none of the workload's {count} launches, which are counted \
+                     from 0"
                 )))
             }
             _ => Ok(played),

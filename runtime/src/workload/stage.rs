@@ -51,7 +51,9 @@ impl<'a> Stage<'a> {
         launch: &Spanned<spec::Launch>,
         earlier: &[Ready],
     ) -> Result<Ready, Error> {
-        let (file, span, launch) = (self.file, launch.span(), launch.get_ref());
+        let file = self.file;
+        let span = launch.span();
+        let launch = launch.get_ref();
         let kernel = self.kernel(launch, &span)?;
         let code = kernel.code();
         let names: Vec<_> = code
@@ -92,10 +94,8 @@ impl<'a> Stage<'a> {
         }
 
         let in_sizes = |problem: &dyn Display| file.error(&launch.global_size.span(), problem);
-        let (global_size, offset) = (
-            launch.global_size.get_ref().axes(),
-            launch.offset.as_ref().map_or(&[][..], spec::Sizes::axes),
-        );
+        let global_size = launch.global_size.get_ref().axes();
+        let offset = launch.offset.as_ref().map_or(&[][..], spec::Sizes::axes);
         let group_size = launch
             .group_size
             .as_ref()
@@ -176,7 +176,9 @@ impl<'a> Stage<'a> {
         param: &Param,
         value: &Spanned<Value>,
     ) -> Result<Argument, String> {
-        let (file, span, value) = (self.file, value.span(), value.get_ref());
+        let file = self.file;
+        let span = value.span();
+        let value = value.get_ref();
         let table = |value: &Value| {
             value
                 .clone()

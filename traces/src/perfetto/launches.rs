@@ -19,7 +19,8 @@ impl Trace {
         stats: &LaunchStats,
         watch: &Watch,
     ) {
-        let (global, group) = (sizes(&stats.global_size), sizes(&stats.group_size));
+        let global = sizes(&stats.global_size);
+        let group = sizes(&stats.group_size);
         let mut args = vec![
             ("global_size", Common(&global)),
             ("group_size", Common(&group)),

@@ -224,7 +224,8 @@ impl Trace {
     /// Adds a read, write, copy or fill.
     pub fn copy(&mut self, name: &str, cycles: &Range<Cycle>, bytes: u64) -> Result<(), Error> {
         if self.budget.allows(Kind::Commands) {
-            let (lane, before) = (self.copy_lanes.take(cycles), self.out.bytes.len());
+            let lane = self.copy_lanes.take(cycles);
+            let before = self.out.bytes.len();
             let label = Label {
                 category: "copy",
                 name: Common(name),

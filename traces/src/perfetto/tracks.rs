@@ -117,17 +117,20 @@ impl Track {
             Self::Groups(slot) => (
                 (None, 1000 + slot.unit),
                 format!("Compute unit {}", slot.unit),
-                "The work-groups that this compute unit holds, from their start to their last warp's exit.",
+                "The work-groups that this compute unit holds, from their start to their last \
+                 warp's exit.",
             ),
             Self::Barriers(slot) => (
                 in_slot(slot, 0),
                 format!("Slot {}, barriers", slot.slot),
-                "Each barrier of the work-group in this slot, from the first warp's arrival to the release.",
+                "Each barrier of the work-group in this slot, from the first warp's arrival to the \
+                 release.",
             ),
             Self::Warp(slot, warp) => (
                 in_slot(slot, 1 + warp),
                 format!("Slot {}, warp {warp}", slot.slot),
-                "A warp of the work-group in this slot. Beneath it is what it does or why it waits, in every cycle.",
+                "A warp of the work-group in this slot. Beneath it is what it does or why it \
+                 waits, in every cycle.",
             ),
             Self::Instructions { slot, warp, .. } => (
                 (Some(Self::Warp(slot, warp)), 0),

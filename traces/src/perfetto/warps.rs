@@ -140,10 +140,8 @@ impl Warps {
                 id.group,
             );
         }
-        let (name, meaning) = (
-            reason.name().replace('_', " "),
-            format!("The warp {}.", reason.explanation()),
-        );
+        let name = reason.name().replace('_', " ");
+        let meaning = format!("The warp {}.", reason.explanation());
         let (source, text) = &self.labels[inst.as_u32() as usize];
         let args = [
             ("source", Common(source)),

@@ -59,7 +59,8 @@ pub struct StatsFile(SharedFile);
 impl StatsFile {
     /// Writes a file without launches.
     pub fn create(path: &Path, gpu: &Description, overrides: &[String]) -> Result<(), Error> {
-        let (name, overrides) = (json!(gpu.name()), json!(overrides));
+        let name = json!(gpu.name());
+        let overrides = json!(overrides);
         let text = format!(
             r#"{{"format": {FORMAT}, "gpu": {name}, "overrides": {overrides}, "launches": [{TRAILER}"#
         );

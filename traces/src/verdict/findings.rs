@@ -25,12 +25,14 @@ impl Evidence<'_> {
             (
                 Cause::Barriers,
                 Reason::Barrier,
-                "at barriers. Even out the work between barriers, or use fewer barriers or smaller work-groups",
+                "at barriers. Even out the work between barriers, or use fewer barriers or smaller \
+                 work-groups",
             ),
             (
                 Cause::PrivateMemory,
                 Reason::PrivateMemory,
-                "for private memory. Index private arrays with constants, so that they fit in registers",
+                "for private memory. Index private arrays with constants, so that they fit in \
+                 registers",
             ),
             (
                 Cause::Pipes,
@@ -57,7 +59,8 @@ impl Evidence<'_> {
         let waiting = self.share(&[Reason::GlobalMemory, Reason::GlobalQueue]);
         let traffic = waiting.max(self.utilisation(Resource::L2));
         let text = format!(
-            "Accesses touch {:.1} times the sectors that their bytes need. Make neighbouring work-items access neighbouring addresses.",
+            "Accesses touch {:.1} times the sectors that their bytes need. Make neighbouring \
+             work-items access neighbouring addresses.",
             ratio(line.counters.sectors, line.counters.ideal_sectors)
         );
         Some(self.finding(
@@ -73,7 +76,8 @@ impl Evidence<'_> {
         // A pass holds a compute unit's local memory for a cycle.
         let available = self.result.active_cycles * u64::from(self.result.compute_units_used);
         let text = format!(
-            "Local accesses take {:.1} times the passes that they need, since lanes want different words of one bank. Pad the array's rows, or change the index.",
+            "Local accesses take {:.1} times the passes that they need, since lanes want different \
+             words of one bank. Pad the array's rows, or change the index.",
             ratio(line.counters.passes, line.counters.ideal_passes)
         );
         Some(self.finding(
@@ -114,7 +118,8 @@ impl Evidence<'_> {
 
     fn atomics(&self) -> Option<Finding> {
         let (line, cycles) = self.worst(|line| line.atomic_cycles as f64)?;
-        let text = "Atomics on one address, sector or bank are served one after another. Combine values in the work-group first, or spread them over more addresses.";
+        let text = "Atomics on one address, sector or bank are served one after another. Combine \
+                    values in the work-group first, or spread them over more addresses.";
         let counters = &self.result.counters;
         let available = self.result.active_cycles * u64::from(self.result.compute_units_used);
         let share = (cycles / self.result.warp_cycles.total() as f64)
@@ -141,11 +146,13 @@ impl Evidence<'_> {
     }
 
     fn occupancy(&self) -> Option<Finding> {
-        let (occupancy, used) = (&self.result.occupancy, self.result.compute_units_used);
+        let occupancy = &self.result.occupancy;
+        let used = self.result.compute_units_used;
         let units = ratio(used.into(), self.gpu.compute_units.into());
         if units <= 0.6 {
             let text = format!(
-                "Only {used} of {} compute units get a work-group. Launch more work-groups, or smaller ones.",
+                "Only {used} of {} compute units get a work-group. Launch more work-groups, or \
+                 smaller ones.",
                 self.gpu.compute_units
             );
             let shared = self
@@ -164,7 +171,8 @@ impl Evidence<'_> {
             _ => (Cause::Occupancy, "Change the work-group size"),
         };
         let text = format!(
-            "With {} on a compute unit, too few warps are left to run while others wait. The limit is {}. {advice}.",
+            "With {} on a compute unit, too few warps are left to run while others wait. The limit \
+             is {}. {advice}.",
             counted(
                 (occupancy.groups * occupancy.warps_per_group).into(),
                 "warp"

@@ -123,7 +123,8 @@ fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str,
     let competing = ratio(competing.iter().sum(), result.warp_cycles.total());
     if busy < SATURATED && competing >= SATURATED {
         let text = format!(
-            "Limited by arithmetic where there is work: for {} of their cycles, warps issue or queue to. Over the whole launch, the busiest resource is {busy_text}.",
+            "Limited by arithmetic where there is work: for {} of their cycles, warps issue or \
+             queue to. Over the whole launch, the busiest resource is {busy_text}.",
             percent(competing)
         );
         return ("arithmetic", text);
@@ -137,7 +138,8 @@ fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str,
             .unwrap_or((Reason::Issued, 0));
         let share = percent(ratio(cycles, result.warp_cycles.total()));
         let text = format!(
-            "Limited by latency: for {share} of its cycles, a warp {}. The busiest resource is {busy_text}.",
+            "Limited by latency: for {share} of its cycles, a warp {}. The busiest resource is \
+             {busy_text}.",
             reason.explanation()
         );
         return ("latency", text);

@@ -23,10 +23,8 @@ pub(super) fn analyse(spread: &mut Spread, keys: Keys) -> bool {
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 fn with_avx2(spread: &mut Spread, keys: Keys) {
     let splat = |word: u32| _mm256_set1_epi32(word as i32);
-    let (ones, lane_bits) = (
-        splat(u32::MAX),
-        _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128),
-    );
+    let ones = splat(u32::MAX);
+    let lane_bits = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
     let chunks = keys.words.as_chunks::<CHUNK>().0;
     // A chunk's keys, and a mask of its active lanes.
     let read = |number: usize| {
@@ -53,7 +51,9 @@ fn with_avx2(spread: &mut Spread, keys: Keys) {
     let (at_lane_zero, step) = spread.set_outline(keys, low, high);
 
     let ramp = _mm256_mullo_epi32(splat(step), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-    let (mut line, mut off_line, mut regular_chunks) = (splat(at_lane_zero), splat(0), 0);
+    let mut line = splat(at_lane_zero);
+    let mut off_line = splat(0);
+    let mut regular_chunks = 0;
     for (number, row) in spread.offsets.iter_mut().enumerate().take(chunks.len()) {
         let (own, active) = read(number);
         let offsets = _mm256_mullo_epi32(_mm256_sub_epi32(own, splat(low)), splat(keys.scale));
@@ -109,7 +109,8 @@ mod tests {
             let words: Vec<_> = (0..(CHUNK * chunks) as u32).map(word).map(Word::new).collect();
             let lanes = LaneMask(lanes | 4) & LaneMask::first_n(words.len());
             let keys = Keys { words: &words, flip: u32::from(signed) << 31, scale, lanes };
-            let (mut expected, mut found) = (Spread::default(), Spread::default());
+            let mut expected = Spread::default();
+            let mut found = Spread::default();
             expected.of_keys(keys);
             prop_assert!(!analyse(&mut found, keys) || found == expected, "{found:?}\n{expected:?}");
         }

@@ -109,7 +109,8 @@ impl Spread {
     /// The definition, lane by lane.
     fn of_keys(&mut self, keys: Keys) {
         let active = keys.lanes.iter().map(|lane| keys.get(lane));
-        let (low, high) = (active.clone().min().unwrap_or(0), active.max().unwrap_or(0));
+        let low = active.clone().min().unwrap_or(0);
+        let high = active.max().unwrap_or(0);
         let (at_lane_zero, step) = self.set_outline(keys, low, high);
         for number in 0..keys.words.len() / CHUNK {
             let (first, mut regular) = (CHUNK * number, true);
