@@ -149,3 +149,24 @@ def test_lanes_meet_before_what_a_helpers_early_return_would_skip(host, body, ex
     source = f"""int f(global int *out, global int *in, local int *t) {{ int l = get_local_id(0); {body} }}
         kernel void k(global int *out, global int *in) {{ local int t[4]; out[get_local_id(0)] = f(out, in, t); }}"""
     assert host.run(source, 4, 4, ints(4), ints(8) + 1) == expected
+
+
+@pytest.mark.parametrize(
+    ("statement", "voters"),
+    [
+        ("if (l == 0 || in[l] > 1) VOTE;", [0, 2, 3]),
+        ("if (l == 3 || in[l] == 0 || in[l + 4] == 6) VOTE;", [0, 2, 3]),
+        ("if (l & 1 ? in[l] > 1 : in[l + 4] < 5) VOTE;", [0, 3]),
+        ("for (int i = 0; i < in[l]; i++) if (in[i + l] == 3) { VOTE; break; }", [2, 3]),
+        ("for (int i = 0; i < in[2]; i++) { if (l) { out[l] = i; if (in[l] == 2) continue; } VOTE; }", [0, 1, 3]),
+    ],
+)
+def test_lanes_meet_at_a_vote_that_some_skip_and_all_meet_behind_it(run, statement, voters):
+    source = f"""#define VOTE seen = sub_group_ballot(true).x
+    kernel void k(global int *out, global int *in) {{
+        int l = get_local_id(0), seen = 0;
+        {statement}
+        out[l] = seen + 100 * sub_group_reduce_add(1);
+    }}"""
+    found = run(source, 4, 4, ints(4), np.arange(8, dtype="i4"))
+    assert found == [400 + (lane in voters) * sum(1 << voter for voter in voters) for lane in range(4)]

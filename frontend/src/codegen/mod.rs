@@ -3,6 +3,7 @@
 mod coalesce;
 mod dependences;
 mod emit;
+mod funnel;
 mod pressure;
 mod reconverge;
 mod schedule;
@@ -47,6 +48,7 @@ impl Code {
 
 pub fn generate(mut function: Function, kernel: Kernel, target: &Target) -> Kernel {
     let cfg = shape::prepare(&mut function);
+    let cfg = funnel::add_meetings(&mut function, cfg);
     let dominators = Dominators::new(&cfg);
     let joins = reconverge::find_joins(&function, &cfg, &dominators);
     let uniformity = uniformity::Uniformity::new(&function, &cfg, &dominators, &joins);

@@ -2,9 +2,6 @@
 //!
 //! One early `return` would leave no post-dominator but the end, and the lanes that stay would run
 //! apart from then on. So *dead ends*, regions that lanes leave only by exiting, do not count.
-//! Nor does a way round a barrier or a sub-group operation that both sides lead to.
-
-use std::collections::BTreeSet;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
@@ -75,70 +72,7 @@ pub fn find_joins(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Jo
             },
         };
     }
-    let is_convergent = |block: Block| {
-        function[block]
-            .body
-            .iter()
-            .any(|&value| function[value].is_convergent())
-    };
-    if cfg.order.iter().any(|&block| is_convergent(block)) {
-        for &block in &cfg.order {
-            let join = &mut joins[block];
-            if join.merges {
-                let earlier = join_before_convergent(function, block, join.block, is_convergent);
-                join.block = earlier.or(join.block);
-            }
-        }
-    }
     joins
-}
-
-/// Where a branch's sides must meet if both lead to one convergent operation before `join`, as when
-/// an early `return` of an inlined function skips it: the first block on every way there.
-fn join_before_convergent(
-    function: &Function,
-    branch: Block,
-    join: Option<Block>,
-    is_convergent: impl Fn(Block) -> bool,
-) -> Option<Block> {
-    let onward = |block: Block| {
-        function[block]
-            .end
-            .successors()
-            .filter(move |&to| Some(to) != join)
-    };
-    // In the order of distance, and not through the branch again.
-    let reach = |side: Block| {
-        let (mut order, mut seen, mut next) = (vec![side], BTreeSet::from([side]), 0);
-        while let Some(&block) = order.get(next) {
-            order.extend(onward(block).filter(|&to| block != branch && seen.insert(to)));
-            next += 1;
-        }
-        (order, seen)
-    };
-    let sides: SmallVec<[Block; 4]> = onward(branch).collect();
-    let [first, second] = sides[..] else {
-        return None;
-    };
-    let (first, second) = (reach(first), reach(second));
-    // A side that goes round a loop comes to all that the side that leaves the loop does.
-    let (candidates, shared) = match (first.1.contains(&branch), second.1.contains(&branch)) {
-        (true, false) => (&second.0, &second.1),
-        (false, true) => (&first.0, &first.1),
-        _ => (&first.0, &second.1),
-    };
-    let target = *candidates
-        .iter()
-        .find(|&&block| shared.contains(&block) && is_convergent(block))?;
-
-    let root = Block::new(function.blocks.len());
-    let region = Cfg::of_graph(root, |block| match block == root {
-        true => sides.clone(),
-        false => onward(block).collect(),
-    });
-    let dominators = Dominators::new(&region);
-    let on_every_way = std::iter::successors(Some(target), |&block| dominators.parent(block));
-    on_every_way.take_while(|&block| block != root).last()
 }
 
 /// Marks the first block of each dead end.

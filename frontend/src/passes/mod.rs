@@ -31,7 +31,7 @@ use warploom_isa::{Kernel, Target};
 pub use inline::inlined_size;
 
 use crate::Error;
-use crate::ir::{Function, KernelEntry, Program};
+use crate::ir::{Cfg, Function, KernelEntry, Program};
 
 /// Passes that make work for each other run at most this often, which keeps the time linear.
 const MAX_ROUNDS: usize = 16;
@@ -86,6 +86,16 @@ pub fn optimise(
     dead::remove_dead(f);
     sink::sink_updates(f);
     Ok(function)
+}
+
+/// Adds block parameters for the values that new edges have let control pass by.
+pub fn restore_dominance(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    let blocks: Vec<_> = cfg.order.chunks(1).collect();
+    duplicate::isolate(function, &cfg, &blocks);
+    promote::promote(function);
+    dead::remove_dead(function);
+    debug_assert_eq!(function.verify(), Ok(()));
 }
 
 /// Promotes slots and private variables. One variable may hold the address of another.
