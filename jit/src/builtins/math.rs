@@ -44,6 +44,8 @@ fn real(function: MathFn, x: f64, y: f64) -> f64 {
     use MathFn::*;
     match function {
         Acos => libm::acos(x),
+        // `libm` looks only at the size of a large argument.
+        Acosh if x < 1.0 => f64::NAN,
         Acosh => libm::acosh(x),
         Acospi => libm::acos(x) / PI,
         Asin => libm::asin(x),
@@ -186,6 +188,7 @@ mod tests {
             );
         }
         for (function, x, y) in [
+            (Acosh, -8192.0, 0.0),
             (Powr, 0.0, 0.0),
             (Powr, 1.0, inf),
             (Rootn, -4.0, 2.0),
