@@ -49,7 +49,9 @@ def run(binary: Path, suite: str, test: str, timeout: float) -> tuple[str, bytes
         except subprocess.TimeoutExpired as expired:
             return "timeout", expired.output or b""
         verdicts = json.loads(results.read() or "{}").get("results", {})
-    return verdicts.get(test, "crash" if process.returncode else "skip"), process.stdout
+    # `conversions` gives its verdict under its own name. A suite for an absent feature gives none.
+    verdict = verdicts.get(test) or verdicts.get(suite)
+    return verdict or ("crash" if process.returncode else "skip"), process.stdout
 
 
 def main() -> int:
