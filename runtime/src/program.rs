@@ -69,6 +69,13 @@ impl Program {
         variables.map(|data| data.bytes as usize).sum()
     }
 
+    /// The memory of the variable in global memory that has this name.
+    pub fn variable(&self, name: &str) -> Option<&Buffer> {
+        let mut all = self.0.module.data.values().zip(self.0.loaded.data());
+        let found = all.find(|(data, _)| data.space == Space::Global && data.name == name);
+        found.map(|(_, buffer)| buffer)
+    }
+
     /// Finds a kernel, and compiles it for the host the first time.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
         let Shared {

@@ -110,6 +110,15 @@ impl<'a> Annotations<'a> {
             .any(|note| note.operands == [attribute as u32])
     }
 
+    /// The name by which the host reaches a variable. Intel has given that decoration two numbers.
+    pub fn host_name(&self, id: Id) -> Option<String> {
+        const HOST_ACCESS: [u32; 2] = [6147, 6188];
+        let mut notes = self.decorations.get(&id)?.iter().copied();
+        let mut note = notes.find(|note| HOST_ACCESS.contains(&note.opcode))?;
+        let _access = note.optional();
+        Some(note.text())
+    }
+
     /// The name by which other modules know an id, and whether one of them defines it.
     pub fn linkage(&self, id: Id) -> Option<(String, bool)> {
         let mut note = self.all(id, Decoration::LinkageAttributes).next()?;

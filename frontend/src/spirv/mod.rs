@@ -179,8 +179,9 @@ impl<'a> Unit<'a> {
     fn storage(&self, variable: Id, pointer_type: Id) -> Outcome<Storage> {
         let ty = self.pointee(pointer_type)?;
         let align = self.notes.number(variable, Decoration::Alignment);
+        let host_name = self.notes.host_name(variable);
         Ok(Storage {
-            name: self.notes.text(variable).into(),
+            name: host_name.unwrap_or_else(|| self.notes.text(variable).into()),
             bytes: ty.bytes(),
             align: align
                 .filter(|align| align.is_power_of_two())

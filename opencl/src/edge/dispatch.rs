@@ -13,7 +13,7 @@ use crate::event::{self, Event};
 use crate::handle::Object;
 use crate::kernel::{self, Kernel, arguments, launch, queries};
 use crate::memory::image::{self, create, format, pixels};
-use crate::memory::{self, Memory, buffer, map, pipe, rectangle, svm, usm};
+use crate::memory::{self, Memory, buffer, map, pipe, rectangle, svm, usm, variables};
 use crate::program::{self, Program, build};
 use crate::queue::{self, Queue};
 use crate::sampler::{self, Sampler};
@@ -59,6 +59,10 @@ pub fn extension_function(name: &str) -> Pointer {
         "clEnqueueMemcpyINTEL": clEnqueueMemcpyINTEL_t = enqueues(usm::clEnqueueMemcpyINTEL);
         "clEnqueueMigrateMemINTEL": clEnqueueMigrateMemINTEL_t = enqueues(usm::clEnqueueMigrateMemINTEL);
         "clEnqueueMemAdviseINTEL": clEnqueueMemAdviseINTEL_t = enqueues(usm::clEnqueueMemAdviseINTEL);
+        "clEnqueueReadGlobalVariableINTEL": variables::CopyFn =
+            enqueues(variables::clEnqueueReadGlobalVariableINTEL);
+        "clEnqueueWriteGlobalVariableINTEL": variables::CopyFn =
+            enqueues(variables::clEnqueueWriteGlobalVariableINTEL);
     }
 }
 

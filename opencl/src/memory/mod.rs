@@ -10,6 +10,7 @@ pub mod rectangle;
 pub mod shared;
 pub mod svm;
 pub mod usm;
+pub mod variables;
 
 use opencl_sys::*;
 use warploom_runtime::{Buffer, Command, Pipe};
