@@ -118,3 +118,19 @@ def test_the_same_call_on_both_sides_of_a_branch_stays_two_calls(run):
         if (id < 2) v[id] = sub_group_broadcast_first(id); else v[id] = sub_group_broadcast_first(id);
     }"""
     assert run(source, 4, 4, ints(4)) == [0, 0, 2, 2]
+
+
+@pytest.mark.parametrize("name", ["float", "double"])
+def test_floating_point_atomics(run, name):
+    source = f"""kernel void k(global atomic_{name} *v) {{
+        local atomic_{name} partial;
+        {name} x = get_global_id(0) - 2.5f;
+        if (get_local_id(0) == 0) atomic_init(&partial, 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_sub_explicit(&partial, x, memory_order_relaxed, memory_scope_work_group);
+        atomic_fetch_min(v + 1, x);
+        atomic_fetch_max(v + 2, -x - 3);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_local_id(0) == 0) atomic_fetch_add(v, atomic_load(&partial));
+    }}"""
+    assert run(source, 80, 40, np.array([0, -1, -9], FLOATS[name])) == [200 - sum(range(80)), -2.5, -0.5]

@@ -42,7 +42,7 @@ impl<'a> Unit<'a> {
             let access = access.parse().unwrap_or(AccessMode::ReadOnly);
             let image = base_type
                 .strip_suffix("_t")
-                .and_then(|kind| kind.parse().ok());
+                .and_then(|kind| kind.trim_end_matches("_depth").parse().ok());
             let kind = match image {
                 _ if qualifiers.contains("pipe") => ParamKind::Pipe(access),
                 _ if base_type == "sampler_t" => ParamKind::Sampler,

@@ -36,11 +36,11 @@ fn access_mode(qualifier: Option<u32>) -> AccessMode {
 }
 
 fn image(operands: &[u32]) -> Outcome<ParamKind> {
-    let &[_sampled_type, dim, depth, arrayed, multisampled, ..] = operands else {
+    let &[_sampled_type, dim, _depth, arrayed, multisampled, ..] = operands else {
         return malformed("an image type is incomplete");
     };
     let kind = match (Dim::from_u32(dim), arrayed) {
-        _ if depth == 1 || multisampled == 1 => None,
+        _ if multisampled == 1 => None,
         (Some(Dim::Dim1D), 0) => Some(ImageKind::Image1d),
         (Some(Dim::Dim1D), _) => Some(ImageKind::Image1dArray),
         (Some(Dim::DimBuffer), _) => Some(ImageKind::Image1dBuffer),

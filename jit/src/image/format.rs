@@ -1,15 +1,15 @@
-//! How a pixel's channels are stored.
+//! Which channels a pixel has, and in what order.
 
-use smallvec::SmallVec;
-use warploom_isa::{Conversion, Rounding, Type};
+use warploom_isa::Type;
 
 use super::Texel;
+use super::channel::{CHANNEL_TYPES, ChannelType};
 
 /// A channel order and a channel type, with OpenCL's numbers for both.
 #[derive(Clone, Copy, Debug)]
 pub struct ImageFormat {
     order: &'static Order,
-    channel: &'static Channel,
+    channel: &'static ChannelType,
 }
 
 #[derive(Debug)]
@@ -17,14 +17,7 @@ struct Order {
     code: u32,
     /// For each stored channel, the components of a texel that it gives. It stores the first.
     components: &'static [&'static [usize]],
-    allows: fn(&Channel) -> bool,
-}
-
-#[derive(Debug)]
-struct Channel {
-    code: u32,
-    stored: Type,
-    normalized: bool,
+    allows: fn(&ChannelType) -> bool,
 }
 
 const R: &[usize] = &[0];
@@ -32,35 +25,48 @@ const G: &[usize] = &[1];
 const B: &[usize] = &[2];
 const A: &[usize] = &[3];
 
-#[rustfmt::skip]
-static ORDERS: [Order; 9] = [
-    Order { code: 0x10B0, components: &[R], allows: |_| true },
-    Order { code: 0x10B1, components: &[A], allows: |_| true },
-    Order { code: 0x10B2, components: &[R, G], allows: |_| true },
-    Order { code: 0x10B3, components: &[R, A], allows: |_| true },
-    Order { code: 0x10B5, components: &[R, G, B, A], allows: |_| true },
-    Order { code: 0x10B6, components: &[B, G, R, A], allows: Channel::is_byte },
-    Order { code: 0x10B7, components: &[A, R, G, B], allows: Channel::is_byte },
-    // Intensity and luminance.
-    Order { code: 0x10B8, components: &[&[0, 1, 2, 3]], allows: Channel::gives_floats },
-    Order { code: 0x10B9, components: &[&[0, 1, 2]], allows: Channel::gives_floats },
-];
+const DEPTH: u32 = 0x10BD;
+const SRGBA: u32 = 0x10C1;
+const SBGRA: u32 = 0x10C2;
 
 #[rustfmt::skip]
-static CHANNELS: [Channel; 12] = [
-    Channel { code: 0x10D0, stored: Type::S8, normalized: true },
-    Channel { code: 0x10D1, stored: Type::S16, normalized: true },
-    Channel { code: 0x10D2, stored: Type::U8, normalized: true },
-    Channel { code: 0x10D3, stored: Type::U16, normalized: true },
-    Channel { code: 0x10D7, stored: Type::S8, normalized: false },
-    Channel { code: 0x10D8, stored: Type::S16, normalized: false },
-    Channel { code: 0x10D9, stored: Type::S32, normalized: false },
-    Channel { code: 0x10DA, stored: Type::U8, normalized: false },
-    Channel { code: 0x10DB, stored: Type::U16, normalized: false },
-    Channel { code: 0x10DC, stored: Type::U32, normalized: false },
-    Channel { code: 0x10DD, stored: Type::F16, normalized: false },
-    Channel { code: 0x10DE, stored: Type::F32, normalized: false },
+static ORDERS: [Order; 14] = [
+    Order { code: 0x10B0, components: &[R], allows: is_plain },
+    Order { code: 0x10B1, components: &[A], allows: is_plain },
+    Order { code: 0x10B2, components: &[R, G], allows: is_plain },
+    Order { code: 0x10B3, components: &[R, A], allows: is_plain },
+    Order { code: 0x10B4, components: &[R, G, B], allows: |ty| ty.packing.len() == 3 },
+    Order { code: 0x10B5, components: &[R, G, B, A], allows: |ty| ty.packing.len() != 3 },
+    Order { code: 0x10B6, components: &[B, G, R, A], allows: is_byte },
+    Order { code: 0x10B7, components: &[A, R, G, B], allows: is_byte },
+    // Intensity and luminance.
+    Order { code: 0x10B8, components: &[&[0, 1, 2, 3]], allows: is_brightness },
+    Order { code: 0x10B9, components: &[&[0, 1, 2]], allows: is_brightness },
+    Order { code: DEPTH, components: &[R], allows: is_depth },
+    Order { code: SRGBA, components: &[R, G, B, A], allows: is_colour_byte },
+    Order { code: SBGRA, components: &[B, G, R, A], allows: is_colour_byte },
+    Order { code: 0x10C3, components: &[A, B, G, R], allows: is_byte },
 ];
+
+fn is_plain(ty: &ChannelType) -> bool {
+    !ty.is_packed()
+}
+
+fn is_byte(ty: &ChannelType) -> bool {
+    ty.stored.bytes() == 1
+}
+
+fn is_brightness(ty: &ChannelType) -> bool {
+    is_plain(ty) && ty.gives_floats()
+}
+
+fn is_depth(ty: &ChannelType) -> bool {
+    is_brightness(ty) && matches!(ty.stored, Type::U16 | Type::F32)
+}
+
+fn is_colour_byte(ty: &ChannelType) -> bool {
+    ty.normalized && ty.stored == Type::U8
+}
 
 impl ImageFormat {
     /// The format with this `cl_channel_order` and `cl_channel_type`, if it is supported.
@@ -71,7 +77,7 @@ impl ImageFormat {
     /// Every supported format.
     pub fn all() -> impl Iterator<Item = Self> {
         ORDERS.iter().flat_map(|order| {
-            let allowed = CHANNELS.iter().filter(|channel| (order.allows)(channel));
+            let allowed = CHANNEL_TYPES.iter().filter(|ty| (order.allows)(ty));
             allowed.map(move |channel| Self { order, channel })
         })
     }
@@ -88,42 +94,53 @@ impl ImageFormat {
 
     /// The size of a pixel.
     pub fn pixel_bytes(self) -> usize {
-        self.order.components.len() * self.channel.bytes()
+        let values = match self.channel.is_packed() {
+            true => 1,
+            false => self.order.components.len(),
+        };
+        values * self.channel.stored.bytes() as usize
     }
 
     /// The pixel for a colour, given as the bits of four `f32`, `i32` or `u32` values.
     pub fn encode(self, colour: [u32; 4]) -> Vec<u8> {
-        self.pixel(colour).into_vec()
+        self.pixel(colour).to_le_bytes()[..self.pixel_bytes()].to_vec()
     }
 
-    pub(super) fn pixel(self, texel: Texel) -> SmallVec<[u8; 16]> {
-        let channels = self.order.components.iter();
-        let stored = channels.map(|components| self.channel.encode(texel[components[0]]));
-        let bytes = |bits: u32| bits.to_le_bytes().into_iter().take(self.channel.bytes());
-        stored.flat_map(bytes).collect()
+    pub(super) fn pixel(self, texel: Texel) -> u128 {
+        let texel = self.with_gamma(texel, to_srgb);
+        let channels = self.order.components.iter().enumerate();
+        channels.fold(0, |pixel, (index, components)| {
+            pixel | self.channel.encode(texel[components[0]], index)
+        })
     }
 
-    pub(super) fn decode(self, pixel: &[u8]) -> Texel {
+    pub(super) fn decode(self, pixel: u128) -> Texel {
         let opaque = if self.gives_floats() {
             1f32.to_bits()
         } else {
             1
         };
         let mut texel = [0, 0, 0, opaque];
-        let channels = pixel.chunks(self.channel.bytes());
-        for (bytes, components) in channels.zip(self.order.components) {
-            let bits = bytes
-                .iter()
-                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            for &component in *components {
-                texel[component] = self.channel.decode(bits);
+        for (index, &components) in self.order.components.iter().enumerate() {
+            for &component in components {
+                texel[component] = self.channel.decode(pixel, index);
             }
         }
-        texel
+        self.with_gamma(texel, from_srgb)
     }
 
     pub(super) fn gives_floats(self) -> bool {
         self.channel.gives_floats()
+    }
+
+    /// Puts the colours of an sRGB format through a curve. Alpha is always linear.
+    fn with_gamma(self, mut texel: Texel, curve: fn(f64) -> f64) -> Texel {
+        if matches!(self.order.code, SRGBA | SBGRA) {
+            for bits in &mut texel[..3] {
+                *bits = (curve(f32::from_bits(*bits).into()) as f32).to_bits();
+            }
+        }
+        texel
     }
 }
 
@@ -135,50 +152,16 @@ impl PartialEq for ImageFormat {
 
 impl Eq for ImageFormat {}
 
-impl Channel {
-    fn bytes(&self) -> usize {
-        self.stored.bytes() as usize
-    }
-
-    fn is_byte(&self) -> bool {
-        self.bytes() == 1
-    }
-
-    fn gives_floats(&self) -> bool {
-        self.normalized || self.stored.is_float()
-    }
-
-    fn largest(&self) -> i64 {
-        (1 << (self.stored.bits() - u32::from(self.stored.is_signed()))) - 1
-    }
-
-    fn decode(&self, bits: u64) -> u32 {
-        if self.normalized {
-            let fraction = self.stored.extend(bits) as i64 as f32 / self.largest() as f32;
-            fraction.max(-1.0).to_bits()
-        } else if self.stored == Type::F16 {
-            convert(Type::F16, Type::F32, bits)
-        } else {
-            self.stored.extend(bits) as u32
-        }
-    }
-
-    fn encode(&self, bits: u32) -> u32 {
-        let largest = self.largest();
-        if self.normalized {
-            let scaled = f32::from_bits(bits) * largest as f32;
-            convert(Type::F32, self.stored, scaled.to_bits().into())
-        } else if self.stored == Type::F16 {
-            convert(Type::F32, Type::F16, bits.into())
-        } else if self.stored.is_signed() {
-            i64::from(bits as i32).clamp(-largest - 1, largest) as u32
-        } else {
-            i64::from(bits).min(largest) as u32
-        }
+fn from_srgb(stored: f64) -> f64 {
+    match stored <= 0.04045 {
+        true => stored / 12.92,
+        false => libm::pow((stored + 0.055) / 1.055, 2.4),
     }
 }
 
-fn convert(from: Type, to: Type, bits: u64) -> u32 {
-    let rounding = Rounding::Nearest;
-    Conversion { from, to, rounding }.apply(bits) as u32
+fn to_srgb(linear: f64) -> f64 {
+    match linear < 0.0031308 {
+        true => linear * 12.92,
+        false => 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055,
+    }
 }

@@ -1,5 +1,6 @@
 //! Images: pixels in a buffer, row by row.
 
+mod channel;
 mod format;
 mod sample;
 
@@ -95,22 +96,21 @@ impl Image {
             _ => [x, y, z],
         };
         let position = self.locate(pixel)?;
-        self.buffer
-            .write(position, &self.format.pixel(texel))
-            .ok()?;
+        let bytes = &self.format.pixel(texel).to_le_bytes()[..self.format.pixel_bytes()];
+        self.buffer.write(position, bytes).ok()?;
         Some(self.buffer.offset() + position as u64)
     }
 
     /// Reads a pixel, or the border colour outside the image.
     fn fetch(&self, pixel: [i32; 3], footprint: &mut Footprint) -> Texel {
         let mut bytes = [0; 16];
-        let bytes = &mut bytes[..self.format.pixel_bytes()];
+        let used = &mut bytes[..self.format.pixel_bytes()];
         if let Some(position) = self.locate(pixel)
-            && self.buffer.read(position, bytes).is_ok()
+            && self.buffer.read(position, used).is_ok()
         {
             footprint.push(self.buffer.offset() + position as u64);
         }
-        self.format.decode(bytes)
+        self.format.decode(u128::from_le_bytes(bytes))
     }
 
     fn locate(&self, pixel: [i32; 3]) -> Option<usize> {

@@ -10,6 +10,13 @@ use crate::handle::Ref;
 use crate::info::{Info, answer};
 use crate::{platform, queue};
 
+// From `cl_ext_float_atomics`, which `opencl-sys` lacks.
+const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
+const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
+const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
+/// Loads and stores, sums, and minima and maxima, in global and in local memory.
+const EVERY_FP_ATOMIC: cl_device_fp_atomic_capabilities_ext = 0b111 | 0b111 << 16;
+
 pub fn clGetDeviceInfo(device: Ref<Device>, name: cl_device_info) -> Result<Info> {
     hardware(&device, name)
         .or_else(|| identity(name))
@@ -98,6 +105,9 @@ fn language(name: cl_device_info) -> Option<Result<Info>> {
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => answer(1u32),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => answer(ATOMICS),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => answer(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT
+        | CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => answer(EVERY_FP_ATOMIC),
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => answer(0u64),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => answer(true),

@@ -54,6 +54,11 @@ fn create(
         CL_INVALID_IMAGE_DESCRIPTOR,
         "images have neither mip levels nor samples"
     );
+    ensure!(
+        format::suits(format, shape.kind),
+        CL_IMAGE_FORMAT_NOT_SUPPORTED,
+        "only a 2D image, or an array of them, can hold depths"
+    );
     own_flags.check_host_pointer(host)?;
     let pitches = pitches(&description, shape, format)?;
     let bytes = pitches.slice.saturating_mul(shape.size[2]);

@@ -44,7 +44,12 @@ pub fn to_c(format: ImageFormat) -> cl_image_format {
     }
 }
 
-/// Every format works for every type of image and every kind of access.
+/// Whether an image of this type can have the format. All formats allow every kind of access.
+pub fn suits(format: ImageFormat, kind: cl_mem_object_type) -> bool {
+    format.order() != CL_DEPTH
+        || matches!(kind, CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE2D_ARRAY)
+}
+
 pub fn clGetSupportedImageFormats(
     _: Ref<Context>,
     flags: cl_mem_flags,
@@ -64,7 +69,8 @@ pub fn clGetSupportedImageFormats(
         CL_INVALID_VALUE,
         "the list has no room"
     );
-    let formats: Vec<_> = ImageFormat::all().map(to_c).collect();
+    let formats = ImageFormat::all().filter(|&format| suits(format, kind));
+    let formats: Vec<_> = formats.map(to_c).collect();
     list.write_many(&formats[..formats.len().min(room as usize)]);
     count.write(formats.len() as u32);
     Ok(())
