@@ -34,7 +34,7 @@ impl Standstill {
                 kernel.code().insts[wait.inst].location,
             );
             let sum = by_line.entry(key).or_insert(Wait { warps: 0, ..*wait });
-            sum.warps = sum.warps + wait.warps;
+            sum.warps += wait.warps;
             sum.first = sum.first.min(wait.first);
         }
         let mut text = String::from("deadlock: no warp can make progress");
