@@ -74,6 +74,8 @@ def test_files_as_people_save_them(warploom, tmp_path):
         ("global_size = 4", "global_size = 4\ngroup_size = 3", "k.toml:2: the work-group size 3 does not divide"),
         ("global_size = 4", "global_size = 4\ngroup_size = [2, 2]", "k.toml:2: `group_size` and `offset` need"),
         ("global_size = 4", 'global_size = 4\nkernel = "scal"', "k.toml:3: there is no kernel `scal`; the program has"),
+        ("global_size = 4", "global_size = 4294967296", "k.toml:2: expected a whole number below 2³²"),
+        ("global_size = 4", "global_size = 4\nrepeat = 1000001", "k.toml:2: with `repeat`, a file has at most 1000000"),
         ("by = 2", "", "k.toml:2: the argument `by` is missing; kernel `scale` takes: out, in, by, scratch"),
         ("by = 2", "bye = 2", "k.toml:6: there is no argument `bye`"),
         ("by = 2", 'by = "2"', 'k.toml:6: argument `by`: "2" is not a number of type float32'),
@@ -106,6 +108,32 @@ def test_a_source_that_exhausts_clang_is_refused(warploom, tmp_path):
     (tmp_path / "k.cl").write_text("constant int table[1000000000] = {[0 ... 999999999] = 3};")
     message = warploom("disasm", "k.cl", status=2).stderr
     assert "k.cl: error: clang did not finish" in message and "2 GiB" in message
+
+
+def test_filling_more_than_the_host_has_is_refused(warploom, tmp_path):
+    # No pattern has this name, so that a missing check cannot exhaust the machine.
+    launch = GOOD.replace('count = 4, fill = "index"', 'bytes = "1000 GiB", fill = "none"')
+    refused = warploom("launch", write_launch(tmp_path, SCALE, launch), "--set=dram.size=1024GiB", status=2)
+    assert "k.toml:5: argument `in`: `fill` needs 1024000 MiB of this machine's memory" in refused.stderr
+
+
+def test_one_expected_number_stands_for_a_whole_large_buffer(warploom, tmp_path):
+    source = "kernel void k(global int *a) { a[700001] = 3; }"
+    launch = 'global_size = 1\narguments.a = { count = 900000, fill = 7, expect = 7, save = "a.npy" }'
+    failed = warploom("launch", write_launch(tmp_path, source, launch), status=1)
+    assert "1 of 900000 values differ; the first is number 700001, which is 3 and not 7" in failed.stderr
+    assert np.flatnonzero(np.load(tmp_path / "a.npy") != 7).tolist() == [700001]
+
+
+@pytest.mark.parametrize("command", [("launch", "gone.toml"), ("gpus",), ("doctor",), ("learn", "banks")])
+def test_a_full_disk_under_the_terminal_streams_is_a_plain_failure(warploom, command):
+    with open("/dev/full", "w") as full:
+        assert warploom.start(*command, stdout=full, stderr=full).wait() == 2
+
+
+def test_an_output_must_be_a_file(warploom, tmp_path):
+    refused = warploom("launch", write_launch(tmp_path, SCALE, GOOD), "--stats=/dev/stdout", status=2)
+    assert "cannot write /dev/stdout: it must be a file, not a pipe" in refused.stderr
 
 
 def test_an_unexpected_output_fails(warploom, tmp_path):

@@ -1,7 +1,5 @@
 //! The `warploom` command.
 
-#![allow(clippy::print_stderr, clippy::print_stdout)]
-
 mod commands;
 mod driver;
 mod lessons;
@@ -51,7 +49,7 @@ fn main() -> ExitCode {
         Command::Diff(command) => command.execute(),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("warploom: {error:#}");
+        commands::warn(format_args!("{error:#}"));
         ExitCode::from(FAILED)
     })
 }

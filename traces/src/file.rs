@@ -44,9 +44,14 @@ impl SharedFile {
     /// Replaces any file at `path`.
     pub fn create(path: &Path, contents: &[u8]) -> Result<(), Error> {
         let file = File::create(path);
-        // Writing at a position refuses a pipe now, and not at the first launch.
         let written = file.and_then(|file| file.write_all_at(contents, 0));
-        written.map_err(Error::writing(path))
+        let explain = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::NotSeekable => {
+                io::Error::other("it must be a file, not a pipe or a terminal")
+            }
+            _ => cause,
+        };
+        written.map_err(explain).map_err(Error::writing(path))
     }
 
     pub fn open(path: &Path, trailer: &'static [u8]) -> Result<Self, Error> {

@@ -23,13 +23,11 @@ impl Doctor {
             ("driver", driver_folder()),
         ] {
             healthy &= outcome.is_ok();
-            match outcome {
-                Ok(state) => println!("ok       {name}: {state}"),
-                Err(error) => println!(
-                    "problem  {name}: {}",
-                    format!("{error:#}").replace('\n', "\n         ")
-                ),
-            }
+            let (verdict, state) = match outcome {
+                Ok(state) => ("ok", state),
+                Err(error) => ("problem", format!("{error:#}").replace('\n', "\n         ")),
+            };
+            super::show(format_args!("{verdict:8} {name}: {state}\n"))?;
         }
         Ok(ExitCode::from(if healthy { 0 } else { FAULTED }))
     }

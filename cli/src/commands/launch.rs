@@ -10,6 +10,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use warploom_runtime::{Numbers, Playback, Played, Session, Settings, Workload};
 
+use super::warn;
 use crate::{FAULTED, INTERRUPTED};
 
 /// Run a launch file or a capture, with no host program
@@ -65,9 +66,7 @@ impl Launch {
         let (played, interrupted) = play_until_interrupted(&workload, &session, &playback)?;
         let fails_check = self.settings.check && session.has_faults();
         session.conclude()?;
-        for message in played.notes.iter().chain(&played.mismatches) {
-            eprintln!("warploom: {message}");
-        }
+        played.notes.iter().chain(&played.mismatches).for_each(warn);
         Ok(ExitCode::from(
             match played.stopped || fails_check || !played.mismatches.is_empty() {
                 _ if interrupted => INTERRUPTED,

@@ -68,3 +68,8 @@ pub fn show(text: impl Display) -> Result<ExitCode> {
         _ => Ok(ExitCode::SUCCESS),
     }
 }
+
+/// Tells the user something beside the result. Unlike `eprintln!`, it survives a full disk.
+pub fn warn(message: impl Display) {
+    _ = writeln!(io::stderr(), "warploom: {message}");
+}

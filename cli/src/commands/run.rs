@@ -13,6 +13,7 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use warploom_runtime::{Session, Settings};
 
+use super::warn;
 use crate::{FAULTED, driver};
 
 type Signals = SignalsInfo<WithRawSiginfo>;
@@ -36,10 +37,8 @@ impl Run {
         let child = match self.program(session.settings())?.spawn() {
             Ok(child) => child,
             Err(error) => {
-                eprintln!(
-                    "warploom: cannot run {}: {error}",
-                    self.command[0].display()
-                );
+                let program = self.command[0].display();
+                warn(format_args!("cannot run {program}: {error}"));
                 return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound {
                     127
                 } else {
@@ -105,9 +104,9 @@ fn supervise(mut child: Child, signals: &mut Signals, session: &Session) -> Resu
 fn shell_status(status: ExitStatus) -> u8 {
     match status.signal() {
         Some(signal) => {
-            eprintln!(
-                "warploom: the program was ended by {status}; launches that had finished are kept"
-            );
+            warn(format_args!(
+                "the program was ended by {status}; launches that had finished are kept"
+            ));
             128 + signal as u8
         }
         None => status.code().unwrap_or_default() as u8,

@@ -8,7 +8,7 @@ use std::{fs, thread};
 use anyhow::{Context, Result};
 use warploom_runtime::{Numbers, traces};
 
-use super::{Design, show};
+use super::{Design, show, warn};
 use crate::FAULTED;
 use crate::sweep::{Axis, Cost, Grid, Points, Table, slurm};
 
@@ -122,13 +122,11 @@ impl Sweep {
         }
         Ok(match table.reason_if_all_failed() {
             Some(reason) => {
-                eprintln!("warploom: every design failed: {reason}");
+                warn(format_args!("every design failed: {reason}"));
                 ExitCode::from(FAULTED)
             }
             None => {
-                table
-                    .warnings()
-                    .for_each(|warning| eprintln!("warploom: {warning}"));
+                table.warnings().for_each(warn);
                 ExitCode::SUCCESS
             }
         })

@@ -36,7 +36,7 @@ impl View {
             anyhow!("cannot listen on {ADDRESS}, which Perfetto requires: {cause}")
         })?;
         let link = format!("{UI}/#!/?url=http://{ADDRESS}{PATH}");
-        println!("Waiting for a browser to open {link}");
+        super::show(format_args!("Waiting for a browser to open {link}\n"))?;
         if !self.no_browser {
             // Without a desktop, the user has the link.
             _ = Command::new("xdg-open")

@@ -29,10 +29,7 @@ impl Run {
             !played.stopped && !played.reports.is_empty(),
             "the lesson's kernel did not finish"
         );
-        played
-            .mismatches
-            .iter()
-            .for_each(|mismatch| eprintln!("warploom: {mismatch}"));
+        played.mismatches.iter().for_each(crate::commands::warn);
         let mut launches = played.reports;
         launches.sort_by_key(|launch| launch.events.first().map(|event| event.launch));
         Ok(Self {

@@ -1,7 +1,5 @@
-//! From a launch file's values and buffers to a kernel's arguments, and from buffers to results.
+//! From a launch file's values and buffers to a kernel's arguments.
 
-use std::fs::{self, File};
-use std::io::Write;
 use std::path::Path;
 
 use toml::Value;
@@ -9,8 +7,9 @@ use twox_hash::XxHash3_128;
 use warploom_isa::{Param, Type};
 
 use super::array::{self, Element, numpy_name};
+use super::made::Made;
 use super::{npy, spec};
-use crate::{Buffer, Device};
+use crate::Device;
 
 const DEFAULT_TOLERANCE: f64 = 1e-5;
 
@@ -27,14 +26,30 @@ pub struct Typed<'a> {
     folder: &'a Path,
 }
 
-/// A buffer on the device, with what is to be done with it at the end.
-pub struct Made {
-    pub buffer: Buffer,
-    scalar: Type,
-    shape: Vec<u64>,
-    expected: Option<Vec<u8>>,
-    tolerance: f64,
-    save: Option<String>,
+/// The host's memory that `fill` has not yet used. A simulated GPU often has more than its host,
+/// and the system would end the process, or another, without a word.
+pub struct HostMemory {
+    bytes_left: u64,
+}
+
+impl HostMemory {
+    pub fn new() -> Self {
+        let system = rustix::system::sysinfo();
+        Self {
+            bytes_left: (system.totalram + system.totalswap) * u64::from(system.mem_unit),
+        }
+    }
+
+    fn take(&mut self, bytes: u64) -> Result<()> {
+        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(|| {
+            format!(
+                "`fill` needs {} MiB of this machine's memory, and {} MiB are left",
+                bytes >> 20,
+                self.bytes_left >> 20
+            )
+        })?;
+        Ok(())
+    }
 }
 
 impl<'a> Typed<'a> {
@@ -111,7 +126,8 @@ impl<'a> Typed<'a> {
         let array = npy::parse(file).map_err(|problem| about(&problem))?;
         match (array.scalar, self.element()) {
             (Some(held), Ok(Element { scalar, .. })) if held != scalar => {
-                let (held, wanted) = (numpy_name(held), numpy_name(scalar));
+                let held = numpy_name(held);
+                let wanted = numpy_name(scalar);
                 Err(format!(
                     "{name} holds {held}, and the kernel takes {wanted}; save it with \
                      astype(\"{wanted}\")"
@@ -122,8 +138,9 @@ impl<'a> Typed<'a> {
     }
 
     /// Buffers of different names get different random numbers, unless they have the same seed.
-    pub fn make(&self, name: &str, device: &Device) -> Result<Made> {
-        let (spec, given) = (self.spec, self.given()?);
+    pub fn make(&self, name: &str, device: &Device, host_memory: &mut HostMemory) -> Result<Made> {
+        let spec = self.spec;
+        let given = self.given()?;
         let is_triple = self.element().is_ok_and(|element| element.is_triple);
         if is_triple
             && given
@@ -173,6 +190,7 @@ impl<'a> Typed<'a> {
         };
         given.iter().try_for_each(|array| write(0, &array.bytes))?;
         if let Some(pattern) = &spec.fill {
+            host_memory.take(size)?;
             for first in (0..scalars).step_by(FILL_CHUNK as usize) {
                 let count = FILL_CHUNK.min(scalars - first);
                 let bytes = array::fill(scalar, pattern, (spec.below, seed), first, count)?;
@@ -180,21 +198,6 @@ impl<'a> Typed<'a> {
             }
         }
 
-        let expected = match &spec.expect {
-            None => None,
-            Some(Value::String(file)) => Some(self.read(file)?.bytes),
-            Some(list @ Value::Array(_)) => Some(array::encode(scalar, list)?),
-            Some(number) => Some(array::encode(scalar, number)?.repeat(scalars as usize)),
-        };
-        if let Some(bytes) = expected
-            .as_ref()
-            .map(Vec::len)
-            .filter(|&bytes| bytes as u64 != size)
-        {
-            return Err(format!(
-                "`expect` has {bytes} bytes, and the buffer has {size}"
-            ));
-        }
         // Someone else's launch file must not be able to write anywhere else, or anything else.
         if let Some(name) = spec
             .save
@@ -212,32 +215,25 @@ impl<'a> Typed<'a> {
             shape: given
                 .filter(|array| array.scalar.is_some())
                 .map_or(vec![scalars], |array| array.shape),
-            expected,
+            expected: self.expected(scalar, size)?,
             tolerance: spec.tolerance.unwrap_or(DEFAULT_TOLERANCE),
             save: spec.save.clone(),
         })
     }
-}
 
-impl Made {
-    /// How the buffer differs from what is expected of it.
-    pub fn mismatch(&self) -> Option<String> {
-        let expected = self.expected.as_ref()?;
-        array::difference(self.scalar, &self.buffer.to_vec(), expected, self.tolerance)
-    }
-
-    pub fn save(&self, folder: &Path) -> Result<()> {
-        let Some(path) = self.save.as_ref().map(|name| folder.join(name)) else {
-            return Ok(());
+    /// The bytes that `expect` gives: those of the whole buffer, or of one number.
+    fn expected(&self, scalar: Type, size: u64) -> Result<Option<Vec<u8>>> {
+        let bytes = match &self.spec.expect {
+            None => return Ok(None),
+            Some(Value::String(file)) => self.read(file)?.bytes,
+            Some(list @ Value::Array(_)) => array::encode(scalar, list)?,
+            Some(number) => return array::encode(scalar, number).map(Some),
         };
-        let save = || {
-            fs::create_dir_all(folder)?;
-            // A new file, so that a link of that name is not followed.
-            _ = fs::remove_file(&path);
-            let mut file = File::create_new(&path)?;
-            file.write_all(&npy::header(self.scalar, &self.shape))?;
-            file.write_all(&self.buffer.to_vec())
-        };
-        save().map_err(|cause| format!("cannot write {}: {cause}", path.display()))
+        match bytes.len() as u64 {
+            held if held == size => Ok(Some(bytes)),
+            held => Err(format!(
+                "`expect` has {held} bytes, and the buffer has {size}"
+            )),
+        }
     }
 }

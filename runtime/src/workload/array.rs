@@ -148,9 +148,14 @@ fn random(seed: u64, index: u64) -> u64 {
     bits ^ bits >> 31
 }
 
-/// Says how two arrays of one length differ. Floats may be `tolerance` apart, relative to the
-/// expected value if that is above 1.
-pub fn difference(scalar: Type, found: &[u8], expected: &[u8], tolerance: f64) -> Option<String> {
+/// Says how an array, given in chunks, differs from repeats of `expected`. Floats may be
+/// `tolerance` apart, relative to the expected value if that is above 1.
+pub fn difference(
+    scalar: Type,
+    found: impl Iterator<Item = Vec<u8>>,
+    expected: &[u8],
+    tolerance: f64,
+) -> Option<String> {
     let bits = |bytes: &[u8]| {
         scalar.in_register(
             bytes
@@ -171,15 +176,15 @@ pub fn difference(scalar: Type, found: &[u8], expected: &[u8], tolerance: f64) -
         _ => bits.to_string(),
     };
     let size = scalar.bytes() as usize;
-    let pairs = found
-        .chunks(size)
-        .map(bits)
-        .zip(expected.chunks(size).map(bits));
-    let mut wrong = pairs
+    let mut all = 0;
+    let mut wrong = found
+        .inspect(|chunk| all += chunk.len() / size)
+        .flat_map(|chunk| chunk.chunks(size).map(bits).collect::<Vec<_>>())
+        .zip(expected.chunks(size).map(bits).cycle())
         .enumerate()
         .filter(|&(_, (found, expected))| found != expected && !agree(found, expected));
     let (index, (first, wanted)) = wrong.next()?;
-    let (count, all) = (1 + wrong.count(), found.len() / size);
+    let count = 1 + wrong.count();
     Some(format!(
         "{count} of {all} values differ; the first is number {index}, which is {} and not {}",
         show(first),

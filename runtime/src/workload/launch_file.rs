@@ -14,6 +14,9 @@ use super::{Player, spec};
 use crate::source_file::read;
 use crate::{Command, Error};
 
+/// Launches that overlap are all held at once.
+const MOST_LAUNCHES: u64 = 1_000_000;
+
 pub struct LaunchFile {
     path: PathBuf,
     text: String,
@@ -109,8 +112,16 @@ impl LaunchFile {
         let mut stage = Stage::new(self, player.device().clone());
         // Every mistake is found before anything runs.
         let mut launches = Vec::<Ready>::new();
+        let mut rounds = 0;
         for (number, launch) in self.spec.launch.iter().enumerate() {
             let ready = stage.prepare(number, launch, &launches)?;
+            rounds += u64::from(ready.repeat);
+            if rounds > MOST_LAUNCHES {
+                return Err(self.error(
+                    &launch.span(),
+                    format_args!("with `repeat`, a file has at most {MOST_LAUNCHES} launches"),
+                ));
+            }
             launches.push(ready);
         }
         let unused = self

@@ -3,6 +3,7 @@
 mod arguments;
 mod array;
 mod launch_file;
+mod made;
 mod npy;
 mod player;
 mod spec;

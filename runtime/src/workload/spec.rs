@@ -52,7 +52,7 @@ pub struct Launch {
 #[derive(Deserialize)]
 #[serde(
     untagged,
-    expecting = "expected a whole number, or a list of one for each axis such as [64, 64]"
+    expecting = "expected a whole number below 2³², or a list of one for each axis such as [64, 64]"
 )]
 pub enum Sizes {
     One(u32),

@@ -8,8 +8,9 @@ use std::ops::Range;
 use toml::{Spanned, Value};
 use warploom_isa::{Op, Param, ParamKind};
 
-use super::arguments::{Made, Typed};
+use super::arguments::{HostMemory, Typed};
 use super::launch_file::LaunchFile;
+use super::made::Made;
 use super::{range_of, spec};
 use crate::{Argument, Device, Error, Kernel, NdRange, Pipe, Program};
 
@@ -28,6 +29,7 @@ pub struct Ready {
 pub struct Stage<'a> {
     file: &'a LaunchFile,
     device: Device,
+    host_memory: HostMemory,
     programs: BTreeMap<(String, String), Program>,
     /// By name, and by launch if it is written among that one's arguments.
     pub buffers: BTreeMap<(Option<usize>, String), (Made, Range<usize>)>,
@@ -39,6 +41,7 @@ impl<'a> Stage<'a> {
         Self {
             file,
             device,
+            host_memory: HostMemory::new(),
             programs: BTreeMap::new(),
             buffers: BTreeMap::new(),
             pipes: BTreeMap::new(),
@@ -221,7 +224,11 @@ impl<'a> Stage<'a> {
                 Ok(Argument::Local(size.try_into().unwrap_or(u32::MAX)))
             }
             (ParamKind::Global | ParamKind::Constant, Value::Table(_)) => {
-                let made = Typed::new(&table(value)?, param, folder).make(name, &self.device)?;
+                let made = Typed::new(&table(value)?, param, folder).make(
+                    name,
+                    &self.device,
+                    &mut self.host_memory,
+                )?;
                 let buffer = made.buffer.clone();
                 self.buffers
                     .insert((Some(launch), name.into()), (made, span));
@@ -236,7 +243,7 @@ impl<'a> Stage<'a> {
                         .get(shared)
                         .ok_or_else(|| format!("there is no [buffers.{shared}]"))?;
                     let made = Typed::new(spec.get_ref(), param, folder)
-                        .make(shared, &self.device)
+                        .make(shared, &self.device, &mut self.host_memory)
                         .map_err(|problem| format!("buffer `{shared}`: {problem}"))?;
                     self.buffers.insert(key.clone(), (made, spec.span()));
                 }
