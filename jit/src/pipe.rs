@@ -22,6 +22,7 @@ struct Shared {
 
 impl Pipe {
     /// An empty pipe with room for `capacity` packets.
+    #[doc(hidden)]
     pub fn new(memory: &Memory, packet_bytes: u32, capacity: u32) -> Result<Self, Error> {
         Self::in_buffer(
             memory.allocate(packet_bytes as usize * capacity as usize)?,
@@ -30,6 +31,7 @@ impl Pipe {
     }
 
     /// An empty pipe that keeps its packets in `ring`.
+    #[doc(hidden)]
     pub fn in_buffer(ring: Buffer, packet_bytes: u32) -> Result<Self, Error> {
         let capacity = ring.len().checked_div(packet_bytes as usize).unwrap_or(0) as u64;
         if !(1..=u32::MAX.into()).contains(&capacity) {
@@ -45,6 +47,7 @@ impl Pipe {
     }
 
     /// The buffer that holds its packets.
+    #[doc(hidden)]
     pub fn ring(&self) -> &Buffer {
         &self.0.ring
     }
@@ -60,6 +63,7 @@ impl Pipe {
     }
 
     /// What the timing model calls it.
+    #[doc(hidden)]
     pub fn id(&self) -> PipeId {
         PipeId(self.0.ring.offset())
     }

@@ -108,6 +108,7 @@ impl Command {
 
     /// Takes the time of moving `bytes` from one side to the other, and then calls `perform` on the
     /// device's thread to move them. A fill names its target as both sides.
+    #[doc(hidden)]
     pub fn transfer(
         from: Side,
         to: Side,
@@ -165,12 +166,14 @@ impl Command {
     }
 
     /// Keeps a value alive until the command has finished.
+    #[doc(hidden)]
     pub fn holding(mut self, value: impl Send + 'static) -> Self {
         self.attachments.held.push(Box::new(value));
         self
     }
 
     /// Has a launch's report keep these events, in place of those that the outputs would choose.
+    #[doc(hidden)]
     pub fn watching(mut self, watch: Watch) -> Self {
         self.attachments.watch = Some(Box::new(watch));
         self

@@ -43,6 +43,7 @@ impl Device {
     }
 
     /// Makes a GPU from a description, in place of the one that the settings name.
+    #[doc(hidden)]
     pub fn with_description(settings: &Settings, description: Description) -> Result<Self, Error> {
         let memory = Memory::reserve(description.dram.size)?;
         Self::on_memory(settings, Arc::new(description), memory)
@@ -129,6 +130,7 @@ impl Device {
     }
 
     /// Lowers compiled code for this GPU, and gives its variables their memory.
+    #[doc(hidden)]
     pub fn load(&self, object: &Object) -> Result<Program, Error> {
         self.load_into(object, None)
     }
@@ -195,12 +197,14 @@ impl Device {
     }
 
     /// Counts a mistake of the host program's as a fault of its [`Session`](crate::Session).
+    #[doc(hidden)]
     pub fn note_misuse(&self) {
         self.0.session.note_fault();
     }
 
     /// Whether the device was made before this process forked from its parent. It then has no
     /// thread here, and its commands fail.
+    #[doc(hidden)]
     pub fn is_inherited(&self) -> bool {
         self.0.mailbox.is_inherited()
     }

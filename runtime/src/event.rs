@@ -128,7 +128,8 @@ impl Event {
             return None;
         }
         let (reached, failure) = (status.stage(), status.failure());
-        (state.status, state.rank) = (status, rank);
+        state.status = status;
+        state.rank = rank;
         let is_due = |(stage, _): &(Stage, Callback)| Some(*stage) <= reached;
         let mut due: Vec<_>;
         (due, state.callbacks) = mem::take(&mut state.callbacks)

@@ -10,11 +10,14 @@
 //! let source = "kernel void ids(global uchar *out) { out[get_global_id(0)] = get_group_id(0); }";
 //! let kernel = device.build("ids.cl", source, "")?.kernel("ids")?;
 //! let out = device.buffer(256)?;
-//! let launch = Command::launch(&kernel, NdRange::linear(256, 64),
-//! vec![Argument::Buffer(out.clone())])?; let times = device.enqueue(launch).wait()?;
+//! let arguments = vec![Argument::Buffer(out.clone())];
+//! let launch = Command::launch(&kernel, NdRange::linear(256, 64), arguments)?;
+//! let times = device.enqueue(launch).wait()?;
 //! println!("{:?} after {} ns", out.to_vec(), times.end_ns - times.start_ns);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! What this documentation shows keeps working in every later release.
 
 mod capture;
 mod command;
@@ -34,7 +37,7 @@ mod status;
 mod sync;
 mod workload;
 
-pub use command::{Command, Side};
+pub use command::Command;
 pub use device::Device;
 pub use error::Error;
 pub use event::{Event, Gate};
@@ -42,15 +45,20 @@ pub use numbers::Numbers;
 pub use outputs::{OutputSettings, TraceDetail};
 pub use program::{Kernel, Program};
 pub use report::LaunchReport;
-pub use session::Session;
 pub use settings::{Mode, Settings};
-pub use source_file::compile_file;
 pub use status::{Failure, Stage, Status, Times};
-pub use warploom_frontend as compiler;
-pub use warploom_isa as isa;
 pub use warploom_isa::NdRange;
-pub use warploom_jit::{Argument, Buffer, Fault, Image, ImageFormat, Pipe};
-pub use warploom_sim as sim;
+pub use warploom_jit::{Argument, Buffer, Fault, Pipe};
 pub use warploom_sim::Description;
-pub use warploom_traces as traces;
 pub use workload::{Playback, Played, Workload};
+
+// For Warploom's own driver and command. Like every hidden item, these may change in any release.
+#[doc(hidden)]
+pub use {
+    command::Side,
+    session::Session,
+    source_file::compile_file,
+    warploom_frontend as compiler, warploom_isa as isa,
+    warploom_jit::{Image, ImageFormat},
+    warploom_sim as sim, warploom_traces as traces,
+};

@@ -45,6 +45,7 @@ impl Program {
     }
 
     /// The machine code and the source.
+    #[doc(hidden)]
     pub fn module(&self) -> &Arc<Module> {
         &self.0.module
     }
@@ -59,6 +60,7 @@ impl Program {
     }
 
     /// The bytes of its variables in global memory.
+    #[doc(hidden)]
     pub fn global_bytes(&self) -> usize {
         let variables = self
             .0
@@ -116,11 +118,13 @@ pub struct Kernel {
 
 impl Kernel {
     /// Its interface and machine code.
+    #[doc(hidden)]
     pub fn code(&self) -> &isa::Kernel {
         self.compiled.kernel()
     }
 
     /// The module that it is part of.
+    #[doc(hidden)]
     pub fn module(&self) -> &Arc<Module> {
         self.program.module()
     }
@@ -140,6 +144,7 @@ impl Kernel {
     }
 
     /// The local memory of a work-group, given the sizes of the local arguments.
+    #[doc(hidden)]
     pub fn local_bytes(&self, arguments: Vec<u32>) -> u64 {
         self.compiled.local_bytes(arguments)
     }

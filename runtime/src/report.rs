@@ -21,7 +21,9 @@ pub struct LaunchReport {
     /// The instructions that its warps executed.
     pub warp_instructions: u64,
     /// Its cycles and counters. There are none in functional mode.
+    #[doc(hidden)]
     pub timing: Option<LaunchResult>,
     /// What [`Command::watching`](crate::Command::watching) asked for.
+    #[doc(hidden)]
     pub events: Vec<Event>,
 }

@@ -109,6 +109,7 @@ impl Settings {
 
     /// The variables that give another process these settings, whatever its working directory.
     /// Those without a value must be unset.
+    #[doc(hidden)]
     pub fn to_env(&self) -> Vec<(&'static str, Option<OsString>)> {
         let anchored = |file: &Path| {
             path::absolute(file)

@@ -74,8 +74,10 @@ fn a_report_agrees_with_the_event() {
         .enqueue(command.reporting(move |report| sender.send(report).unwrap()))
         .wait()
         .unwrap();
-    let timing = reports.try_recv().unwrap().timing.unwrap();
-    assert_eq!(timing.ns.round() as u64, times.end_ns - times.start_ns);
+    let stats = reports.try_recv().unwrap().stats(device.description());
+    let stats = serde_json::to_value(stats).unwrap();
+    assert_eq!(stats["kernel"], "append");
+    assert_eq!(stats["ns"], times.end_ns - times.start_ns);
 }
 
 #[test]

@@ -22,7 +22,8 @@ impl Run {
         let mut watch = Watch::default();
         let mut playback = Playback::default();
         settings.max_cycles = MOST_CYCLES.try_into().ok();
-        (watch.detail, watch.sample_interval) = (Detail::Instructions, Some(1));
+        watch.detail = Detail::Instructions;
+        watch.sample_interval = Some(1);
         playback.watch = Some(watch);
         let played = Workload::open(launch_file)?.play(&settings, &playback)?;
         ensure!(

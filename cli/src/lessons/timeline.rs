@@ -153,7 +153,8 @@ pub fn lanes(run: &Run, scale: Scale) -> String {
     let (mut active, mut issued) = (0, 0);
     for (_, event) in run.events() {
         if let EventKind::Instruction { warp, lanes, .. } = event.kind {
-            (active, issued) = (active + lanes.count(), issued + 1);
+            active += lanes.count();
+            issued += 1;
             for lane in 0..run.gpu.warp_size as usize {
                 *rows
                     .entry((warp, lane))

@@ -194,7 +194,8 @@ impl Points {
         let stats = NamedTempFile::new().context("cannot make a temporary file")?;
         let mut settings = self.settings.clone();
         settings.overrides.extend_from_slice(&point.overrides);
-        (settings.quiet, settings.threads) = (true, threads.try_into().ok());
+        settings.quiet = true;
+        settings.threads = threads.try_into().ok();
         settings.outputs.stats = Some(stats.path().into());
 
         let mut command = Command::new(env::current_exe()?);

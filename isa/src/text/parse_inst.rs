@@ -124,7 +124,8 @@ impl KernelParser {
             match self.operand(cursor, Width::B32)? {
                 Operand::Imm(offset) if cursor.peek() != "*" => access.offset = offset as i32,
                 scaled => {
-                    (index, access.signed_index) = (scaled, signed);
+                    index = scaled;
+                    access.signed_index = signed;
                     access.scale = cursor.field("*")?;
                 }
             }

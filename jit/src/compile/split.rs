@@ -66,7 +66,8 @@ impl Split {
                     piece.insts.end += 1;
                 }
                 _ => {
-                    (spaces_with_effects, effects) = (Objects::NONE, 0);
+                    spaces_with_effects = Objects::NONE;
+                    effects = 0;
                     self.pieces.push(Piece {
                         insts: id.index()..id.index() + 1,
                         awaits,

@@ -54,7 +54,8 @@ impl Resident {
     pub fn take_turn(&mut self, device_progress: u64) -> (u64, bool) {
         if std::mem::replace(&mut self.quiet_since, device_progress) != device_progress {
             for warp in &mut self.warps {
-                (warp.spins, warp.spins_alone) = (0, 0);
+                warp.spins = 0;
+                warp.spins_alone = 0;
             }
         }
         let (mut instructions, mut progressed) = (0, false);

@@ -20,6 +20,7 @@ pub struct Buffer {
 
 pub(super) struct Allocation {
     pub memory: Memory,
+    #[doc(hidden)]
     pub offset: u64,
     pub len: usize,
 }
@@ -73,6 +74,7 @@ impl Buffer {
     }
 
     /// The whole allocation that it is part of.
+    #[doc(hidden)]
     pub fn allocation(&self) -> Self {
         Self::whole(self.allocation.clone())
     }
@@ -93,6 +95,7 @@ impl Buffer {
 
     /// Makes it an object of its own for pointers of unknown origin, or no object at all. This lets
     /// parts of one allocation stand in for the allocations of another run.
+    #[doc(hidden)]
     pub fn set_reachable(&self, reachable: bool) {
         let offsets = self.offset..self.offset + self.len as u64;
         let owner = if reachable { offsets.clone() } else { 0..0 };

@@ -113,7 +113,8 @@ impl Watch {
 
     /// Starts afresh, now that the warp has something new to do.
     pub fn restart(&mut self) {
-        (self.examinations, self.cycles) = (0, 0);
+        self.examinations = 0;
+        self.cycles = 0;
     }
 }
 

@@ -5,10 +5,10 @@
 
 mod faults;
 mod journal;
+mod run;
 mod settings;
 
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,74 +19,12 @@ use warploom_traces::{LaunchStats, Launched, Report, StatsFile, Trace};
 
 use self::faults::{FaultPrinter, tell};
 use self::journal::Journal;
+pub use self::run::{conclude, create};
 pub use self::settings::{OutputSettings, TraceDetail};
-use crate::capture::{self, Recorder};
+use crate::capture::Recorder;
 use crate::command::{LaunchWork, Transfer};
 use crate::session::Membership;
-use crate::{Description, Error, LaunchReport, Mode, Settings};
-
-/// Replaces the files that the settings ask for with ones that have no launches.
-pub fn create(settings: &mut Settings, gpu: &Description) -> Result<(), Error> {
-    let files = &mut settings.outputs;
-    if files.trace.is_some() && settings.mode == Mode::Functional {
-        return Err(Error::Options(
-            "--trace shows cycles, which functional mode does not have".into(),
-        ));
-    }
-    files.expand_process_id();
-    let named: Vec<_> = [&files.stats, &files.trace, &files.report, &files.capture]
-        .into_iter()
-        .flatten()
-        .collect();
-    if let Some(twice) = (1..named.len()).find(|&later| named[..later].contains(&named[later])) {
-        return Err(Error::Options(format!(
-            "{} is named for two outputs",
-            named[twice].display()
-        )));
-    }
-    if files
-        .trace_units
-        .as_ref()
-        .is_some_and(|units| units.hull().start >= gpu.compute_units.into())
-    {
-        return Err(Error::Options(format!(
-            "--trace-units: the GPU has compute units 0 to {}",
-            gpu.compute_units - 1
-        )));
-    }
-    files
-        .stats
-        .iter()
-        .try_for_each(|path| StatsFile::create(path, gpu, &settings.overrides))?;
-    files
-        .trace
-        .iter()
-        .try_for_each(|path| Trace::create(path))?;
-    files
-        .report
-        .iter()
-        .try_for_each(|path| Report::create(path, gpu))?;
-    files
-        .capture
-        .iter()
-        .try_for_each(|folder| capture::create(folder))
-}
-
-/// Prints the summary, in the supervising process.
-pub fn conclude(settings: &Settings, gpu: &Description) {
-    let Some(session) = settings.session.as_deref().filter(|_| !settings.quiet) else {
-        return;
-    };
-    let summary = journal::summarise(session);
-    _ = io::stderr().write_all(summary.render(gpu.name()).as_bytes());
-    for name in &settings.outputs.trace_kernels {
-        if !summary.has_kernel(name.trim()) {
-            tell(format_args!(
-                "--trace-kernels: no kernel `{name}` was launched"
-            ));
-        }
-    }
-}
+use crate::{Description, Error, LaunchReport, Settings};
 
 /// One device's outputs. One that fails is reported and closed, and the run goes on.
 pub struct Outputs {
@@ -144,7 +82,8 @@ impl Outputs {
         // A process can outlive its session, and then has nowhere to write.
         match settings.session.as_deref().map(Journal::claim) {
             Some(Ok((process, journal))) => {
-                (self.process, self.journal) = (process, Some(journal).filter(|_| !settings.quiet))
+                self.process = process;
+                self.journal = Some(journal).filter(|_| !settings.quiet);
             }
             Some(Err(_)) => return,
             None => {}

@@ -36,6 +36,7 @@ pub struct Playback {
     /// Where a launch file's `save` writes. If absent, nothing is saved.
     pub save_to: Option<PathBuf>,
     /// If present, each launch's report is kept, with these events.
+    #[doc(hidden)]
     pub watch: Option<Watch>,
 }
 
@@ -63,6 +64,7 @@ impl Workload {
     }
 
     /// A text that changes when the workload's files do.
+    #[doc(hidden)]
     pub fn fingerprint(&self) -> String {
         match &self.0 {
             Kind::LaunchFile(file) => file.fingerprint(),

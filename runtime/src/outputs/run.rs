@@ -1,0 +1,64 @@
+//! The outputs at the start and the end of a run.
+
+use std::io::{self, Write};
+
+use warploom_traces::{Report, StatsFile, Trace};
+
+use super::faults::tell;
+use super::journal;
+use crate::{Description, Error, Mode, Settings, capture};
+
+/// Replaces the files that the settings ask for with ones that have no launches.
+pub fn create(settings: &mut Settings, gpu: &Description) -> Result<(), Error> {
+    settings.outputs.expand_process_id();
+    check(settings, gpu).map_err(Error::Options)?;
+    let files = &settings.outputs;
+    if let Some(path) = &files.stats {
+        StatsFile::create(path, gpu, &settings.overrides)?;
+    }
+    if let Some(path) = &files.trace {
+        Trace::create(path)?;
+    }
+    if let Some(path) = &files.report {
+        Report::create(path, gpu)?;
+    }
+    files.capture.as_deref().map_or(Ok(()), capture::create)
+}
+
+fn check(settings: &Settings, gpu: &Description) -> Result<(), String> {
+    let files = &settings.outputs;
+    if files.trace.is_some() && settings.mode == Mode::Functional {
+        return Err("--trace shows cycles, which functional mode does not have".into());
+    }
+    let paths = [&files.stats, &files.trace, &files.report, &files.capture];
+    let named: Vec<_> = paths.into_iter().flatten().collect();
+    if let Some(twice) = (1..named.len()).find(|&later| named[..later].contains(&named[later])) {
+        return Err(format!(
+            "{} is named for two outputs",
+            named[twice].display()
+        ));
+    }
+    let last = gpu.compute_units - 1;
+    match &files.trace_units {
+        Some(units) if units.hull().start > last.into() => Err(format!(
+            "--trace-units: the GPU has compute units 0 to {last}"
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Prints the summary, in the supervising process.
+pub fn conclude(settings: &Settings, gpu: &Description) {
+    let Some(session) = settings.session.as_deref().filter(|_| !settings.quiet) else {
+        return;
+    };
+    let summary = journal::summarise(session);
+    _ = io::stderr().write_all(summary.render(gpu.name()).as_bytes());
+    for name in &settings.outputs.trace_kernels {
+        if !summary.has_kernel(name.trim()) {
+            tell(format_args!(
+                "--trace-kernels: no kernel `{name}` was launched"
+            ));
+        }
+    }
+}
