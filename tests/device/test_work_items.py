@@ -3,10 +3,12 @@
 import math
 
 import numpy as np
+import pyopencl as cl
 import pytest
 from host import ints
 
 QUERIES = ["global_id", "local_id", "group_id", "global_size", "local_size", "num_groups", "global_offset"]
+WARP_SIZE = cl.kernel_work_group_info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE
 
 
 @pytest.mark.parametrize(
@@ -59,18 +61,19 @@ def test_work_group_collectives(run):
     assert run(source, 90, 45, np.zeros((90, 4), "i4"), values) == expected
 
 
-def test_a_sub_group_is_a_warp(host):
-    source = """kernel void k(global int4 *out) {
+@pytest.mark.filterwarnings("ignore:Non-empty compiler output")
+@pytest.mark.parametrize("options", ["-cl-std=CL3.0", "-Werror"])
+def test_a_sub_group_is_a_warp(host, options):
+    source = """#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+    kernel void k(global int4 *out) {
         int id = get_global_id(0);
         out[id] = (int4)(get_sub_group_id(), sub_group_reduce_add(id), sub_group_shuffle(id, get_sub_group_size() - 1),
                          sub_group_ballot_bit_count(sub_group_ballot(id % 2)));
     }"""
-    size = host.kernel(source).get_work_group_info(
-        0x11B3, host.device
-    )  # The preferred multiple of a work-group's size.
+    size = host.kernel(source).get_work_group_info(WARP_SIZE, host.device)
     warps = [range(start, min(start + size, 50)) for start in range(0, 50, size)]
     expected = [[n, sum(warp), warp[-1], sum(i % 2 for i in warp)] for n, warp in enumerate(warps) for _ in warp]
-    assert host.run(source, 50, 50, np.zeros((50, 4), "i4")) == expected
+    assert host.run(source, 50, 50, np.zeros((50, 4), "i4"), options=options) == expected
 
 
 def test_asynchronous_copies(run):

@@ -14,13 +14,22 @@ from pathlib import Path
 
 # The arguments that shorten a suite, beyond --wimpy. A bare number is the count of elements.
 SHORTENED = {
-    "allocations": ["single", "5"],
-    "cl_copy_images": ["small_images"],
+    "allocations": ["single", "25%"],
+    "c11_atomics": [
+        "-noGlobalVariables",
+        "-noGenericAddressSpace",
+        "-internalIterations",
+        "10",
+        "-maxDeviceThreads",
+        "256",
+    ],
+    "cl_copy_images": ["small_images", "CL_UNORM_INT16"],
     "cl_fill_images": ["small_images"],
     "cl_get_info": ["small_images"],
     "cl_read_write_images": ["small_images"],
-    "kernel_image_methods": ["small_images"],
-    "image_streams": ["CL_FILTER_NEAREST"],
+    "image_streams": ["small_images", "no_offsets", "CL_RGBA", "CL_UNORM_INT8"],
+    "samplerless_reads": ["small_images"],
+    "thread_dimensions": ["-n", "64", "-b", "1048576"],
     "bruteforce": ["-[1024]", "-m"],
     "conversions": ["-[4096]", "-m"],
     "half": ["-[4096]"],
@@ -35,12 +44,10 @@ def test_names(binary: Path) -> list[str]:
     return re.findall(r"^\t(\w+)$", listing, re.MULTILINE)
 
 
-def run(binary: Path, suite: str, test: str, timeout: float) -> tuple[str, bytes]:
+def run(binary: Path, suite: str, test: str, options: list[str], timeout: float) -> tuple[str, bytes]:
     """A test's status and output."""
     with tempfile.NamedTemporaryFile(suffix=".json") as results:
-        options = SHORTENED.get(suite, [])
-        count = [option for option in options[:1] if option.isdigit()]
-        command = [str(binary), "--wimpy", *options[len(count) :], test, *count]
+        command = [str(binary), "--wimpy", test, *options]
         env = os.environ | {"CL_CONFORMANCE_RESULTS_FILENAME": results.name}
         try:
             process = subprocess.run(
@@ -59,19 +66,21 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="the folder in which the tests were built")
     parser.add_argument("suites", nargs="+", metavar="SUITE[/REGEX]", help="such as basic, or api/^min_max")
     parser.add_argument("--timeout", type=float, default=600, metavar="S", help="for each test (600)")
+    parser.add_argument("--options", metavar="WORDS", help="give the tests these, instead of what shortens them")
     parser.add_argument("--logs", type=Path, metavar="DIR", help="keep each test's output here")
     parser.add_argument("--resume", action="store_true", help="do not repeat what passed or was skipped in --logs")
     args = parser.parse_args()
     failed = False
     for suite, _, pattern in (choice.partition("/") for choice in args.suites):
         binary = next(args.build.absolute().rglob(f"test_{suite}"), None) or parser.error(f"test_{suite} is not built")
+        options = SHORTENED.get(suite, []) if args.options is None else args.options.split()
         counts: Counter[str] = Counter()
         for test in (name for name in test_names(binary) if re.search(pattern, name)):
             logs = list(args.logs.glob(f"{suite}/{test}.*")) if args.logs else []
             status = logs[0].suffix[1:] if logs and args.resume else ""
             if status not in ("pass", "skip"):
                 start = time.monotonic()
-                status, output = run(binary, suite, test, args.timeout)
+                status, output = run(binary, suite, test, options, args.timeout)
                 if status not in ("pass", "skip"):
                     print(f"{status:7} {time.monotonic() - start:6.1f}s {suite}/{test}", flush=True)
                 if args.logs:

@@ -6,8 +6,10 @@ use crate::{EXTENSIONS, FEATURES};
 const FIXED: &str = "-x cl -target spir64-unknown-unknown -S -emit-llvm -gline-tables-only \
     -fdebug-compilation-dir=. -cl-kernel-arg-info -fno-discard-value-names -fno-color-diagnostics \
     -fno-crash-diagnostics -fno-jump-tables -fno-builtin -fgnu89-inline -Wno-pass-failed \
+    -Wno-error=ignored-pragmas \
     -Wno-error=incompatible-pointer-types -Wno-error=implicit-int -Wno-error=int-conversion \
-    -U__SPIR__ -U__SPIRV__ -D__OPENCL_VERSION__=300 -D__IMAGE_SUPPORT__=1";
+    -U__SPIR__ -U__SPIRV__ -D__OPENCL_VERSION__=300 -D__IMAGE_SUPPORT__=1 \
+    -DCLK_UNORM_INT_101010_2=0x10E0";
 
 /// A GPU's lanes are its vectors, and it inlines and unrolls far more than a CPU. Merging what
 /// two paths share ties uniform loops to divergent branches, and changes who joins in a shuffle.
@@ -34,9 +36,8 @@ pub fn arguments(options: &BuildOptions) -> Vec<String> {
         format!("-cl-ext=-all{enabled}"),
     ]);
     // clang defines some of these only for the SPIR target, whose macro programs must not see.
-    let has_sub_groups = standard >= "CL2.0";
-    let defined = supported().filter(|name| has_sub_groups || !name.contains("subgroup"));
-    arguments.extend(defined.map(|name| format!("-D{name}=1")));
+    // Programs that find sub-groups among the extensions use them whatever the language version.
+    arguments.extend(supported().map(|name| format!("-D{name}=1")));
     arguments.extend(options.arguments.iter().cloned());
     arguments
 }
