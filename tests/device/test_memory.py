@@ -82,3 +82,15 @@ def test_an_image_is_filtered_into_another(host):
     found = np.zeros((3, 4), "u1")
     cl.enqueue_copy(host.queue, found, target, origin=(0, 0), region=(3, 1))
     assert found.tolist() == [[255, 0, red, 3] for red in (11, 13, 14)]
+
+
+@pytest.mark.parametrize("unused, live", [(100, 2), (0, 300), (100, 300)])
+def test_no_instruction_is_lost_when_registers_run_short(run, unused, live):
+    touches = "".join(f"in[i + {n}];" for n in range(unused))
+    loads = "".join(f"int v{n} = in[i + {n}];" for n in range(live))
+    total = " + ".join(f"v{n} * v{live - 1 - n}" for n in range(live))
+    source = f"""kernel void k(global int *out, global volatile int *in) {{
+        int i = get_global_id(0); {touches} {loads} out[i] = {total};
+    }}"""
+    expected = [sum((i + n) * (i + live - 1 - n) for n in range(live)) for i in range(4)]
+    assert run(source, 4, 4, np.zeros(4, "i4"), np.arange(304, dtype="i4"), options="-w") == expected

@@ -108,9 +108,11 @@ impl Scheduler {
             let end = terminator.min(first + WINDOW);
             window.extend(next..end);
             next = end;
-            let Some(index) = self.pick(&window, budget, now) else {
+            if window.is_empty() {
                 break;
-            };
+            }
+            // The oldest waits for nothing, and must go even if it passes the budget.
+            let index = self.pick(&window, budget, now).unwrap_or(0);
             let chosen = window.remove(index).unwrap_or(first);
             now = now.max(self.ready_at[chosen]) + 1;
             self.place(chosen, window.range(..index).copied(), now);
