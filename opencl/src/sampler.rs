@@ -65,7 +65,9 @@ pub fn clCreateSamplerWithProperties(
     let properties = properties.properties();
     let pairs = distinct_pairs(&properties)
         .ok_or_else(|| error!(CL_INVALID_VALUE, "a property appears twice"))?;
-    let (mut normalized, mut addressing, mut filter) = (true, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
+    let mut normalized = true;
+    let mut addressing = CL_ADDRESS_CLAMP;
+    let mut filter = CL_FILTER_NEAREST;
     for pair in pairs {
         match pair.map(u32::try_from) {
             [Ok(CL_SAMPLER_NORMALIZED_COORDS), Ok(value @ (0 | 1))] => normalized = value == 1,

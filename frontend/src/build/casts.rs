@@ -32,7 +32,8 @@ impl Cast {
 impl Builder {
     /// Converts between integers, floats and pointers, keeping the value where it can.
     pub fn cast(&mut self, value: &Typed, to: &Ty, cast: Cast) -> Outcome<Typed> {
-        let (from, target) = (value.element_type()?, to.numbers()?.0);
+        let from = value.element_type()?;
+        let target = to.numbers()?.0;
         let source = Integer::new(from, cast.from_signed);
         let result = Integer::new(target, cast.to_signed);
         let to_float = cast.rounding.unwrap_or(Rounding::Nearest);
@@ -87,7 +88,8 @@ impl Builder {
 
     /// Reads the bits of a scalar or a vector as another.
     pub fn bitcast(&mut self, value: &Typed, to: &Ty) -> Outcome<Typed> {
-        let ((from, from_count), (target, count)) = (value.ty.numbers()?, to.numbers()?);
+        let (from, from_count) = value.ty.numbers()?;
+        let (target, count) = to.numbers()?;
         if from.bits() * from_count != target.bits() * count {
             return mistyped();
         }

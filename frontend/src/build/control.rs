@@ -37,10 +37,8 @@ impl Builder {
     fn search(&mut self, value: Value, cases: &[(u64, Block)], default: Block) {
         if cases.len() <= LINEAR_CASES {
             for &(label, target) in cases {
-                let (matches, next) = (
-                    self.test(Condition::Eq, value, label),
-                    self.function.new_block(),
-                );
+                let matches = self.test(Condition::Eq, value, label);
+                let next = self.function.new_block();
                 self.branch(matches, target, next);
                 self.block = next;
             }

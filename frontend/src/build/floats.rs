@@ -67,7 +67,8 @@ impl Builder {
         let (_, ty) = a.float_types()?;
         let result = Ty::Numbers(Scalar::BOOL, a.ty.numbers()?.1);
         self.each(&result, |builder, at| {
-            let (a, b) = (builder.float_at(a, at)?, builder.float_at(b, at)?);
+            let a = builder.float_at(a, at)?;
+            let b = builder.float_at(b, at)?;
             Ok(builder.compare(condition, ty, a, b))
         })
     }

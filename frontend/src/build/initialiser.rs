@@ -27,7 +27,8 @@ impl Initialiser {
         Ok(())
     }
 
-    /// Bounds the work for constants that share their members, and so are far larger than their text.
+    /// Bounds the work for constants that share their members, and so are far larger than their
+    /// text.
     pub fn count_member(&mut self) -> Outcome<()> {
         self.members += 1;
         match self.members > MAX_INITIAL_MEMBERS {

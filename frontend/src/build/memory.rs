@@ -1,4 +1,5 @@
-//! Loads, stores and copies. Each becomes aligned accesses of one register, which a pass merges again.
+//! Loads, stores and copies. Each becomes aligned accesses of one register, which a pass merges
+//! again.
 
 use warploom_isa::{self as isa, Access, AluOp, Purpose, Space, Type, Width};
 
@@ -199,7 +200,8 @@ impl Builder {
         let short = self.function.as_constant(length).is_some_and(|n| n <= 64);
         let mut stores = Vec::new();
         self.cover(length, to.align.min(from.align), |b, at, align, unit| {
-            let (from, to) = (b.moved(from, at, align), b.moved(to, at, align));
+            let from = b.moved(from, at, align);
+            let to = b.moved(to, at, align);
             let value = b.load(unit, from.purpose(Purpose::Copy))?;
             if short {
                 stores.push((value, to));
@@ -224,7 +226,8 @@ impl Builder {
             let at = b.select(Width::B64, backwards, mirrored, at);
             let length = b.function.as_constant(length).unwrap_or(1);
             let align = 1 << (length | unit.bytes()).trailing_zeros();
-            let (from, to) = (b.moved(from, at, align), b.moved(to, at, align));
+            let from = b.moved(from, at, align);
+            let to = b.moved(to, at, align);
             let value = b.load(unit, from.purpose(Purpose::Copy))?;
             b.store(&value, to)
         })

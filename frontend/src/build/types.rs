@@ -110,10 +110,12 @@ impl Ty {
         let (mut bytes, mut align, mut parts, mut depth) = (0u64, 1, 0u64, 0);
         let members = fields.into_iter().map(|ty| {
             let own_align = if packed { 1 } else { ty.align() };
-            let (offset, first_part) = (bytes.next_multiple_of(own_align.into()), parts);
+            let offset = bytes.next_multiple_of(own_align.into());
+            let first_part = parts;
             bytes = (offset + ty.bytes()).min(2 * MAX_OBJECT_BYTES);
             parts = parts.saturating_add(ty.parts());
-            (align, depth) = (align.max(own_align), depth.max(ty.depth()));
+            align = align.max(own_align);
+            depth = depth.max(ty.depth());
             Member {
                 ty,
                 offset,

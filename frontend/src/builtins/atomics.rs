@@ -141,7 +141,8 @@ fn perform(b: &mut Builder, call: &Call, action: Action) -> Outcome<Typed> {
         Action::CompareExchange => call.arg(2)?.element_type()?,
         _ => call.result.numbers()?.0,
     };
-    let (ty, bytes) = (scalar.into(), u64::from(scalar.bits() / 8));
+    let ty = scalar.into();
+    let bytes = u64::from(scalar.bits() / 8);
     let place = Place::new(call.arg(0)?, bytes)?;
     let update = |b: &mut Builder, op, values: &[Value]| {
         let element = match (scalar, op) {

@@ -33,7 +33,8 @@ pub fn expand(b: &mut Builder, call: &Call) -> Expansion {
     if call.name == "__translate_sampler_initializer" {
         call.answer(b, call.value(0)?)
     } else if let Some(queries) = look_up(QUERIES, call.name) {
-        let (image, width) = (call.word(b, 0)?, call.result.numbers()?.0.width());
+        let image = call.word(b, 0)?;
+        let width = call.result.numbers()?.0.width();
         let result = b.each(call.result, |b, at| {
             let value = match queries.get(at as usize) {
                 Some(&query) => b.isa(isa::Op::Image(ImageOp::Query(query)), image),
@@ -67,7 +68,8 @@ fn read(b: &mut Builder, call: &Call, texel: Type, stored: Type) -> Outcome<Type
         2 => (b.constant(Width::B32, 0), call.arg(1)?),
         _ => (call.word(b, 1)?, call.arg(2)?),
     };
-    let (image, [x, y, z]) = (call.word(b, 0)?, coordinates(b, position));
+    let image = call.word(b, 0)?;
+    let [x, y, z] = coordinates(b, position);
     let coordinates = match position.element_type()? {
         Scalar::Float(_) => Type::F32,
         _ => Type::S32,

@@ -105,7 +105,8 @@ fn average(
     x: Value,
     y: Value,
 ) -> Value {
-    let (common, different) = (b.binary(common, x, y), b.binary(Xor, x, y));
+    let common = b.binary(common, x, y);
+    let different = b.binary(Xor, x, y);
     let half = b.alu(Shr, t.ty(), (different, 1));
     b.binary(join, common, half)
 }
@@ -122,7 +123,8 @@ fn overflows(b: &mut Builder, t: Integer, op: AluOp, x: Value, y: Value) -> Valu
     let y = b.binary(Shl, y, if op == Mul { 0 } else { t.spare_bits() });
     let result = b.binary(op, x, y);
     if op == Mul {
-        let (high, fits) = (b.alu(MulHigh, t.ty(), (x, y)), sign_fill(b, t, result));
+        let high = b.alu(MulHigh, t.ty(), (x, y));
+        let fits = sign_fill(b, t, result);
         return b.test(Condition::Ne, high, fits);
     }
     let wrong_way = if op == Add {
@@ -144,7 +146,8 @@ fn sign_fill(b: &mut Builder, t: Integer, x: Value) -> Value {
 }
 
 fn saturating(b: &mut Builder, t: Integer, op: AluOp, x: Value, y: Value) -> Value {
-    let (result, overflowed) = (b.binary(op, x, y), overflows(b, t, op, x, y));
+    let result = b.binary(op, x, y);
+    let overflowed = overflows(b, t, op, x, y);
     let bound = match (t.signed, op) {
         (false, Sub) => b.constant(t.width(), 0),
         _ => bound_towards(b, t, x),
@@ -168,13 +171,12 @@ fn saturating_multiply_add(b: &mut Builder, t: Integer, args: [Value; 3]) -> Val
     }
     let carry = b.test(Condition::Lt, low, z);
     let carry = b.resize(carry, Width::B64, false);
-    let (high, above_z) = (b.alu(MulHigh, wide.ty(), (x, y)), sign_fill(b, wide, z));
+    let high = b.alu(MulHigh, wide.ty(), (x, y));
+    let above_z = sign_fill(b, wide, z);
     let high = b.alu(AluOp::Add3, Type::U64, (high, above_z, carry));
     let above_low = sign_fill(b, wide, low);
-    let (fits, bound) = (
-        b.test(Condition::Eq, high, above_low),
-        bound_towards(b, t, high),
-    );
+    let fits = b.test(Condition::Eq, high, above_low);
+    let bound = bound_towards(b, t, high);
     b.select(Width::B64, fits, low, bound)
 }
 
@@ -182,10 +184,8 @@ fn upsample(b: &mut Builder, t: Integer, [high, low, _]: [Value; 3]) -> Value {
     if t.bits == 32 {
         return b.alu(AluOp::Pack, Type::U64, (low, high));
     }
-    let (high, low) = (
-        b.binary(Shl, high, u64::from(t.bits)),
-        b.binary(And, low, low_mask(t.bits)),
-    );
+    let high = b.binary(Shl, high, u64::from(t.bits));
+    let low = b.binary(And, low, low_mask(t.bits));
     b.binary(Or, high, low)
 }
 
@@ -198,7 +198,8 @@ fn shift_count(b: &mut Builder, t: Integer, by: Value) -> Value {
 }
 
 fn funnel_left(b: &mut Builder, t: Integer, [high, low, by]: [Value; 3]) -> Value {
-    let (low, by) = (b.binary(Shl, low, t.spare_bits()), shift_count(b, t, by));
+    let low = b.binary(Shl, low, t.spare_bits());
+    let by = shift_count(b, t, by);
     b.alu(Funnel, t.ty(), (high, low, by))
 }
 
@@ -222,8 +223,10 @@ fn swap_bytes(b: &mut Builder, t: Integer, [x, ..]: [Value; 3]) -> Value {
         (32, 0xffff_ffff),
     ] {
         if bits < u64::from(t.ty().bits()) {
-            let (low, high) = (b.binary(And, value, mask), b.binary(Shr, value, bits));
-            let (up, down) = (b.binary(Shl, low, bits), b.binary(And, high, mask));
+            let low = b.binary(And, value, mask);
+            let high = b.binary(Shr, value, bits);
+            let up = b.binary(Shl, low, bits);
+            let down = b.binary(And, high, mask);
             value = b.binary(Or, up, down);
         }
     }

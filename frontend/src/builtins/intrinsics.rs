@@ -138,7 +138,8 @@ fn renamed(b: &mut Builder, call: &Call, name: &str) -> Outcome<Typed> {
 }
 
 fn with_overflow(b: &mut Builder, call: &Call, name: &str) -> Outcome<Typed> {
-    let (signed, name) = (name.starts_with('s'), name.trim_start_matches('u'));
+    let signed = name.starts_with('s');
+    let name = name.trim_start_matches('u');
     let name = if signed { &name[1..] } else { name };
     let op = name
         .parse()
@@ -149,7 +150,8 @@ fn with_overflow(b: &mut Builder, call: &Call, name: &str) -> Outcome<Typed> {
         call.arg(1)?,
         Flags::default(),
     )?;
-    let (test, truths) = (format!(".{name}.overflows"), call.result.member(1)?.ty);
+    let test = format!(".{name}.overflows");
+    let truths = call.result.member(1)?.ty;
     let overflowed = Call::new(&test, call.args, &truths)
         .signed(signed)
         .expand(b)?;

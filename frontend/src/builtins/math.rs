@@ -217,10 +217,8 @@ fn smooth_step(b: &mut Builder, o: Operands) -> Value {
     let [done, span] = [x, end].map(|value| b.alu(Sub, o.ty, (value, start)));
     let share = b.alu(Div, o.ty, (done, span));
     let t = clamp(b, o.ty, [share, zero, one]);
-    let (square, rest) = (
-        b.alu(Mul, o.ty, (t, t)),
-        b.alu(Mad, o.ty, (t, minus_two, three)),
-    );
+    let square = b.alu(Mul, o.ty, (t, t));
+    let rest = b.alu(Mad, o.ty, (t, minus_two, three));
     b.alu(Mul, o.ty, (square, rest))
 }
 

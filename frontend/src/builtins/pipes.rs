@@ -76,7 +76,8 @@ fn for_work_group(b: &mut Builder, call: &Call, op: PipeOp, commits: bool) -> Ou
 fn for_sub_group(b: &mut Builder, call: &Call, op: PipeOp, commits: bool) -> Outcome<Value> {
     b.isa(isa::Op::Fence(Scope::Warp), ());
     let none = b.constant(Width::B64, NO_RESERVATION);
-    let (reservation, leads) = (b.variable(none), is_first_lane(b));
+    let reservation = b.variable(none);
+    let leads = is_first_lane(b);
     b.when(leads, |b| {
         let result = perform(b, call, op)?;
         if !commits {
@@ -84,6 +85,7 @@ fn for_sub_group(b: &mut Builder, call: &Call, op: PipeOp, commits: bool) -> Out
         }
         Ok(())
     })?;
-    let (reservation, leader) = (b.get(reservation), first_lane(b));
+    let reservation = b.get(reservation);
+    let leader = first_lane(b);
     shuffle(b, &Typed::scalar(Scalar::HANDLE, reservation), leader)?.value()
 }

@@ -57,11 +57,9 @@ fn rearrange(b: &mut Builder, call: &Call) -> Expansion {
             return call.answer(b, combined);
         }
         "bitselect" => b.each(call.result, |b, at| {
-            let (clear, set, mask) = (
-                call.arg(0)?.at(at)?,
-                call.arg(1)?.at(at)?,
-                call.arg(2)?.at(at)?,
-            );
+            let clear = call.arg(0)?.at(at)?;
+            let set = call.arg(1)?.at(at)?;
+            let mask = call.arg(2)?.at(at)?;
             let different = b.binary(AluOp::Xor, clear, set);
             let flipped = b.binary(AluOp::And, different, mask);
             Ok(b.binary(AluOp::Xor, clear, flipped))

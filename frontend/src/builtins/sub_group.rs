@@ -236,10 +236,8 @@ fn lanes(b: &mut Builder, relation: &str) -> Option<Value> {
     let lanes = look_up(MASKS, relation)?;
     let (lane, size) = (id(b, Id::Lane), sub_group_size(b));
     let absent = b.alu(Sub, Type::U32, (64, size));
-    let (own, all) = (
-        b.alu(Shl, Type::U64, (1, lane)),
-        b.alu(Shr, Type::U64, (u64::MAX, absent)),
-    );
+    let own = b.alu(Shl, Type::U64, (1, lane));
+    let all = b.alu(Shr, Type::U64, (u64::MAX, absent));
     Some(lanes(b, own, all))
 }
 

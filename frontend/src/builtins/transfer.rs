@@ -70,7 +70,8 @@ pub fn is_in(b: &mut Builder, pointer: Value, window: u64) -> Value {
     b.test(Condition::Eq, high, window >> 32)
 }
 
-/// The type in memory and the place of a vector, from the index at `position` and the pointer after.
+/// The type in memory and the place of a vector, from the index at `position` and the pointer
+/// after.
 fn vector_place(b: &mut Builder, call: &Call, ty: &Ty, position: usize) -> Outcome<(Ty, Place)> {
     let (scalar, count) = ty.numbers()?;
     let scalar = if call.name.contains("_half") {
@@ -78,7 +79,8 @@ fn vector_place(b: &mut Builder, call: &Call, ty: &Ty, position: usize) -> Outco
     } else {
         scalar
     };
-    let (ty, element_bytes) = (Ty::Numbers(scalar, count), Ty::from(scalar).bytes());
+    let ty = Ty::Numbers(scalar, count);
+    let element_bytes = Ty::from(scalar).bytes();
     let (stride, align) = match call.name.contains("a_half") {
         true => (ty.bytes(), ty.bytes()),
         false => (element_bytes * u64::from(count), element_bytes),

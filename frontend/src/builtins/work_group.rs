@@ -31,7 +31,8 @@ pub fn expand(b: &mut Builder, call: &Call) -> Expansion {
             {
                 *coordinate = call.word(b, 1 + axis)?;
             }
-            let (source, own) = (linear(b, position, Input::LocalSize), local_linear_id(b));
+            let source = linear(b, position, Input::LocalSize);
+            let own = local_linear_id(b);
             let is_source = b.test(Condition::Eq, own, source);
             let value = call.arg(0)?;
             let scalar = value.element_type()?;
@@ -87,7 +88,8 @@ fn combine(b: &mut Builder, how: Combination, value: Value) -> Outcome<Value> {
     let value = how.enter(b, value);
     let total = how.across_lanes(b, Scan::Reduce, value);
     let (warp, lane) = (id(b, Id::Warp), id(b, Id::Lane));
-    let (own, leads) = (mailbox(b, warp), b.test(Condition::Eq, lane, 0));
+    let own = mailbox(b, warp);
+    let leads = b.test(Condition::Eq, lane, 0);
     b.when(leads, |b| b.store(&Typed::scalar(scalar, total), own))?;
     barrier(b);
 
@@ -120,16 +122,15 @@ fn copy(b: &mut Builder, call: &Call) -> Expansion {
     }
     let unit = bytes.min(8) as u32;
     let element = Ty::Numbers(Scalar::Int(8 * unit), bytes as u32 / unit);
-    let (to, from) = (
-        Place::new(call.arg(0)?, bytes)?,
-        Place::new(call.arg(1)?, bytes)?,
-    );
+    let to = Place::new(call.arg(0)?, bytes)?;
+    let from = Place::new(call.arg(1)?, bytes)?;
     let stride = match call.args.len() {
         5 => b.index(call.arg(3)?, false)?,
         _ => b.constant(Width::B64, 1),
     };
     let count = call.word(b, 2)?;
-    let (own, step) = (local_linear_id(b), items(b, Input::LocalSize));
+    let own = local_linear_id(b);
+    let step = items(b, Input::LocalSize);
     b.count(own, count, step, |b, at| {
         let at = b.resize(at, Width::B64, false);
         let spread = b.alu(AluOp::Mul, Type::U64, (at, stride));

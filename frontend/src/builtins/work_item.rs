@@ -90,13 +90,15 @@ fn local_id(b: &mut Builder, axis: Axis) -> Value {
 
 /// The position in the launch, without its offset.
 fn position(b: &mut Builder, axis: Axis) -> Value {
-    let (group, size) = (id(b, Id::Group(axis)), input(b, Input::GroupSize(axis)));
+    let group = id(b, Id::Group(axis));
+    let size = input(b, Input::GroupSize(axis));
     let local = local_id(b, axis);
     b.alu(AluOp::Mad, Type::U32, (group, size, local))
 }
 
 fn global_id(b: &mut Builder, axis: Axis) -> Value {
-    let (position, offset) = (position(b, axis), input(b, Input::GlobalOffset(axis)));
+    let position = position(b, axis);
+    let offset = input(b, Input::GlobalOffset(axis));
     b.binary(AluOp::Add, position, offset)
 }
 
@@ -141,7 +143,8 @@ pub fn warps(b: &mut Builder, size: fn(Axis) -> Input) -> Value {
 }
 
 pub fn sub_group_size(b: &mut Builder) -> Value {
-    let (items, warp) = (items(b, Input::LocalSize), id(b, Id::Warp));
+    let items = items(b, Input::LocalSize);
+    let warp = id(b, Id::Warp);
     let before = b.binary(AluOp::Mul, warp, warp_size(b));
     let left = b.binary(AluOp::Sub, items, before);
     b.binary(AluOp::Min, left, warp_size(b))

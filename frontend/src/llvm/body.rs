@@ -18,8 +18,8 @@ pub struct Scope<'a, 'u> {
     pub tokens: Tokens<'a>,
     /// How deep the constant that is being read nests.
     pub depth: u32,
-    /// Whether the statement lacks the alias tag that the function's other accesses have. clang drops
-    /// it from a load that it takes out of a condition.
+    /// Whether the statement lacks the alias tag that the function's other accesses have. clang
+    /// drops it from a load that it takes out of a condition.
     pub lost_its_tag: bool,
     values: FxHashMap<&'a str, Typed>,
     /// The slots that stand for values that were used before the text defined them.
@@ -207,7 +207,8 @@ impl<'a, 'u> Scope<'a, 'u> {
                 self.b.branch(condition, taken, otherwise);
             }
             "switch" => {
-                let (value, default) = (self.operand()?.value()?, self.target()?);
+                let value = self.operand()?.value()?;
+                let default = self.target()?;
                 let mut cases = Vec::new();
                 self.tokens.expect("[")?;
                 while self.tokens.more("]")? {

@@ -3,7 +3,7 @@
 use warploom_isa::{Type, Width};
 
 use super::body::Scope;
-use super::instructions::is_expression;
+use super::expressions::is_expression;
 use super::tokens::{Kind, Tokens, unescape};
 use crate::build::{Initialiser, Outcome, Scalar, Ty, Typed, mistyped};
 use crate::ir::Emit;

@@ -5,6 +5,7 @@
 
 mod body;
 mod constants;
+mod expressions;
 mod instructions;
 mod kernels;
 mod metadata;

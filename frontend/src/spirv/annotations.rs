@@ -65,7 +65,9 @@ impl<'a> Annotations<'a> {
                 self.entry_points.push((function, inst.text()));
             }
             Some(Op::Source) if inst.operands.len() > 3 => {
-                let (_language, _version, file) = (inst.word()?, inst.word()?, inst.word()?);
+                let _language = inst.word()?;
+                let _version = inst.word()?;
+                let file = inst.word()?;
                 let (name, text) = (self.text(file).into(), inst.text());
                 self.sources.push(Source { name, text });
             }

@@ -212,11 +212,13 @@ impl<'a, 'u> Scope<'a, 'u> {
             }
             Op::BranchConditional => {
                 let condition = self.operand(&mut inst)?.value()?;
-                let (taken, otherwise) = (self.target(&mut inst)?, self.target(&mut inst)?);
+                let taken = self.target(&mut inst)?;
+                let otherwise = self.target(&mut inst)?;
                 self.b.branch(condition, taken, otherwise);
             }
             Op::Switch => {
-                let (value, default) = (self.operand(&mut inst)?, self.target(&mut inst)?);
+                let value = self.operand(&mut inst)?;
+                let default = self.target(&mut inst)?;
                 let bits = value.element_type()?.bits();
                 let mut cases = Vec::new();
                 while !inst.operands.is_empty() {

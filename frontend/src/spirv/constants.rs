@@ -1,4 +1,5 @@
-//! Gives ids their values. Constants and global variables get theirs when a function first uses them.
+//! Gives ids their values. Constants and global variables get theirs when a function first uses
+//! them.
 
 use spirv::{BuiltIn, Decoration, Op};
 use warploom_isa::Space;
@@ -110,7 +111,9 @@ impl Scope<'_, '_> {
                 chosen.unwrap_or(inst.literal(ty.numbers()?.0.bits())?)
             }
             Op::ConstantSampler => {
-                let (addressing, normalised, linear) = (inst.word()?, inst.word()?, inst.word()?);
+                let addressing = inst.word()?;
+                let normalised = inst.word()?;
+                let linear = inst.word()?;
                 (addressing << 1 | normalised | 0x10 << (linear & 1)).into()
             }
             Op::ConstantNull => return self.b.zero(ty),

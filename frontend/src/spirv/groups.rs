@@ -74,7 +74,8 @@ impl Scope<'_, '_> {
 
     pub fn group_operation(&mut self, op: Op, ty: &Ty, mut inst: Instruction) -> Outcome<Typed> {
         if let Some(name) = direct(op) {
-            let (group, mut args) = (self.group(&mut inst)?, self.operands(&mut inst)?);
+            let group = self.group(&mut inst)?;
+            let mut args = self.operands(&mut inst)?;
             if let (Op::GroupBroadcast, [value, position]) = (op, &args[..]) {
                 let scalar = position.element_type()?;
                 let axes = position
@@ -104,8 +105,8 @@ impl Scope<'_, '_> {
         }
         match op {
             Op::ControlBarrier => {
-                let (group, [flags, _, scope]) =
-                    (self.group(&mut inst)?, self.ordering(&mut inst)?);
+                let group = self.group(&mut inst)?;
+                let [flags, _, scope] = self.ordering(&mut inst)?;
                 self.built_in(&format!("{group}_barrier"), &[flags, scope], ty)
             }
             Op::GroupNonUniformBallotBitCount => {
@@ -144,8 +145,10 @@ impl Scope<'_, '_> {
 
     /// A shuffle of two values laid end to end, as if the sub-group were twice as wide.
     fn shuffle_across(&mut self, op: Op, mut inst: Instruction) -> Outcome<Typed> {
-        let (first, second) = (self.operand(&mut inst)?, self.operand(&mut inst)?);
-        let (distance, lane) = (self.operand(&mut inst)?.value()?, self.lane()?);
+        let first = self.operand(&mut inst)?;
+        let second = self.operand(&mut inst)?;
+        let distance = self.operand(&mut inst)?.value()?;
+        let lane = self.lane()?;
         let size = u64::from(self.b.environment.target.warp_size);
         let position = match op {
             Op::SubgroupShuffleDownINTEL => self.b.binary(AluOp::Add, lane, distance),

@@ -155,7 +155,8 @@ impl Scope<'_, '_> {
     }
 
     fn call(&mut self, result: &Ty, mut inst: Instruction) -> Outcome<Typed> {
-        let (callee, args) = (inst.word()?, self.operands(&mut inst)?);
+        let callee = inst.word()?;
+        let args = self.operands(&mut inst)?;
         match self.unit.symbol(callee, self.linker) {
             Some(Symbol::Function(function)) => self.b.call(function, &args, result),
             _ => Call::of_symbol(&self.unit.name(callee), &args, result).expand(&mut self.b),

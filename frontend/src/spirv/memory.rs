@@ -71,13 +71,15 @@ impl Scope<'_, '_> {
     pub fn command(&mut self, op: Op, mut inst: Instruction) -> Outcome<bool> {
         match op {
             Op::Store => {
-                let (pointer, value) = (self.operand(&mut inst)?, self.operand(&mut inst)?);
+                let pointer = self.operand(&mut inst)?;
+                let value = self.operand(&mut inst)?;
                 let options = Options::read(&mut inst).unwrap_or_default();
                 self.b
                     .store(&value, options.place(&pointer, value.ty.align())?)?;
             }
             Op::CopyMemory | Op::CopyMemorySized => {
-                let ((to, ty), from) = (self.pointer(&mut inst)?, self.operand(&mut inst)?);
+                let (to, ty) = self.pointer(&mut inst)?;
+                let from = self.operand(&mut inst)?;
                 let (length, align) = match op {
                     Op::CopyMemory => (self.b.constant(Width::B64, ty.bytes()), ty.align()),
                     _ => self
@@ -134,7 +136,8 @@ impl Scope<'_, '_> {
                 )
             }
             Op::PtrDiff => {
-                let ((a, object), b) = (self.pointer(&mut inst)?, self.operand(&mut inst)?);
+                let (a, object) = self.pointer(&mut inst)?;
+                let b = self.operand(&mut inst)?;
                 let size = self.b.literal(Scalar::Int(64), object.bytes().into());
                 let bytes =
                     self.b
@@ -209,7 +212,8 @@ impl Scope<'_, '_> {
     }
 }
 
-/// How the name of the function that reads or writes such a texel ends. `inst` has the image operands.
+/// How the name of the function that reads or writes such a texel ends. `inst` has the image
+/// operands.
 fn texel_suffix(texel: &Ty, mut inst: Instruction) -> Outcome<&'static str> {
     Ok(match texel.numbers()?.0 {
         Scalar::Float(Type::F16) => "h",

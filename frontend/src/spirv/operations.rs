@@ -143,11 +143,13 @@ impl Scope<'_, '_> {
             Op::Image => self.operand(&mut inst)?.extract(&[0]),
             Op::CompositeExtract => self.operand(&mut inst)?.extract(&path(&mut inst)),
             Op::CompositeInsert => {
-                let (member, whole) = (self.operand(&mut inst)?, self.operand(&mut inst)?);
+                let member = self.operand(&mut inst)?;
+                let whole = self.operand(&mut inst)?;
                 whole.insert(&path(&mut inst), &member)
             }
             Op::VectorShuffle => {
-                let (a, b) = (self.operand(&mut inst)?, self.operand(&mut inst)?);
+                let a = self.operand(&mut inst)?;
+                let b = self.operand(&mut inst)?;
                 self.b.shuffle(&a, &b, &path(&mut inst))
             }
             Op::Select
@@ -205,7 +207,8 @@ impl Scope<'_, '_> {
             true => b.float_test(condition, x, &zero),
             false => b.integer_test((condition, true), x, &zero),
         };
-        let (above, below) = (test(Condition::Gt, &rest)?, test(Condition::Lt, &rest)?);
+        let above = test(Condition::Gt, &rest)?;
+        let below = test(Condition::Lt, &rest)?;
         let divisor_is_negative = test(Condition::Lt, divisor)?;
         let has_wrong_sign = b.choose(&divisor_is_negative, &above, &below)?;
         b.choose(&has_wrong_sign, &wrapped, &rest)

@@ -94,10 +94,8 @@ impl<'a> Field<'a> {
         let unused = 64 - self.integer_bits;
         let start = out.len();
         out.reserve(LONGEST_FIELD);
-        let (text, format) = (
-            out.spare_capacity_mut().as_mut_ptr().cast(),
-            format.as_ptr(),
-        );
+        let text = out.spare_capacity_mut().as_mut_ptr().cast();
+        let format = format.as_ptr();
         macro_rules! format_one {
             ($value:expr) => {{
                 let value = $value;
@@ -131,7 +129,8 @@ impl<'a> Field<'a> {
 #[cfg(test)]
 mod tests {
     fn printed(format: &str, arguments: &[u64]) -> Option<String> {
-        let (mut out, mut arguments) = (Vec::new(), arguments.iter().copied());
+        let mut out = Vec::new();
+        let mut arguments = arguments.iter().copied();
         super::print(&mut out, format, &mut arguments, &|_| b"warp".to_vec())?;
         String::from_utf8(out).ok()
     }

@@ -25,7 +25,8 @@ pub struct Image {
 
 impl Image {
     /// An image over a buffer. `size` is the pixels in a row, the rows in a slice and the slices;
-    /// the layers of an array are slices. `pitches` are the bytes from row to row and slice to slice.
+    /// the layers of an array are slices. `pitches` are the bytes from row to row and slice to
+    /// slice.
     pub fn new(
         buffer: Buffer,
         kind: ImageKind,

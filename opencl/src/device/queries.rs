@@ -29,10 +29,8 @@ pub fn clGetDeviceInfo(device: Ref<Device>, name: cl_device_info) -> Result<Info
 /// What the hardware description decides.
 fn hardware(device: &Device, name: cl_device_info) -> Option<Result<Info>> {
     let gpu = &device.description;
-    let (group, warp) = (
-        gpu.compute_unit.work_group_size as usize,
-        gpu.warp_size as usize,
-    );
+    let group = gpu.compute_unit.work_group_size as usize;
+    let warp = gpu.warp_size as usize;
     Some(match name {
         CL_DEVICE_NAME => answer(format!("{} {}", platform::NAME, gpu.name())),
         CL_DEVICE_MAX_COMPUTE_UNITS => answer(gpu.compute_units),

@@ -54,10 +54,8 @@ impl Span {
 
     /// Copies the bytes `from` of another span to the offset `to` of this one.
     pub fn copy(&self, to: usize, source: &Span, from: Range<usize>) {
-        let (source, target) = (
-            source.part(from.start, from.len()),
-            self.part(to, from.len()),
-        );
+        let source = source.part(from.start, from.len());
+        let target = self.part(to, from.len());
         // SAFETY: both parts lie inside spans, which their buffer or the program keeps valid.
         unsafe { ptr::copy(source, target, from.len()) }
     }

@@ -29,7 +29,8 @@ pub fn clCreateBufferWithProperties(
     size: usize,
     host: Pointer,
 ) -> Result<Ref<Memory>> {
-    let (properties, flags) = (no_properties(properties)?, Flags::new(flags)?);
+    let properties = no_properties(properties)?;
+    let flags = Flags::new(flags)?;
     check_size(&context, size)?;
     flags.check_host_pointer(host)?;
     let origin = Origin {

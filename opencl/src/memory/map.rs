@@ -1,7 +1,8 @@
 //! Mapping buffers and images.
 //!
 //! Device memory is part of the process, so a mapping is usually the memory itself, and only takes
-//! the time of a copy. With `CL_MEM_USE_HOST_PTR` it must be the program's own array, and is copied.
+//! the time of a copy. With `CL_MEM_USE_HOST_PTR` it must be the program's own array, and is
+//! copied.
 
 use opencl_sys::*;
 use parking_lot::Mutex;

@@ -121,10 +121,8 @@ pub fn clEnqueueCopyBufferRect(
         CL_INVALID_VALUE,
         "one buffer is given two sets of pitches"
     );
-    let (source, target) = (
-        source.in_buffer(&request, &from)?,
-        target.in_buffer(&request, &to)?,
-    );
+    let source = source.in_buffer(&request, &from)?;
+    let target = target.in_buffer(&request, &to)?;
     source.check_apart(&target)?;
     request.submit(
         CL_COMMAND_COPY_BUFFER_RECT,

@@ -84,7 +84,8 @@ impl SharedMemory {
         if len == 0 {
             return Ok(Command::marker());
         }
-        let (source, target) = (self.block(from, len)?, self.block(to, len)?);
+        let source = self.block(from, len)?;
+        let target = self.block(to, len)?;
         source.check_apart(&target)?;
         Ok(source.copy(target))
     }

@@ -53,7 +53,8 @@ pub fn clEnqueueSVMFree(
     );
     let pointers = list.read_many(count as usize).unwrap_or_default();
     let pointers: Vec<_> = pointers.into_iter().map(Pointer::from).collect();
-    let (queue, callback) = (request.queue.clone(), callback.ignoring_lone(data));
+    let queue = request.queue.clone();
+    let callback = callback.ignoring_lone(data);
     let free = move || match callback {
         Some(callback) => callback.call_with_pointers(queue.handle(), &pointers),
         None => pointers

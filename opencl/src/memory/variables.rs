@@ -1,4 +1,5 @@
-//! Copies to and from a program's variables, which Intel's runtime needs for SYCL's `device_global`.
+//! Copies to and from a program's variables, which Intel's runtime needs for SYCL's
+//! `device_global`.
 
 use std::ffi::{c_char, c_void};
 
@@ -37,7 +38,8 @@ fn variable(
     request
         .context()
         .check_owns(&program.context, "the program")?;
-    let (executable, name) = (program.executable()?, name.text().unwrap_or_default());
+    let executable = program.executable()?;
+    let name = name.text().unwrap_or_default();
     let Some(buffer) = executable.variable(&name) else {
         bail!(CL_INVALID_ARG_VALUE, "the program has no variable `{name}`");
     };

@@ -20,7 +20,8 @@ fn with_host(
 ) -> Result<(Block, Block)> {
     let image = memory.image_for(request)?;
     let region = image.shape.region(region)?;
-    let (pixels, bytes) = (image.block(origin, region)?, image.in_bytes(region));
+    let pixels = image.block(origin, region)?;
+    let bytes = image.in_bytes(region);
     let slice = if image.shape.has_slices() { slice } else { 0 };
     Ok((
         pixels,
@@ -42,9 +43,11 @@ fn with_buffer(
         CL_INVALID_MEM_OBJECT,
         "the image was made from this buffer"
     );
-    let (image, buffer) = (image.image_for(request)?, buffer.buffer_for(request)?);
+    let image = image.image_for(request)?;
+    let buffer = buffer.buffer_for(request)?;
     let region = image.shape.region(region)?;
-    let (pixels, bytes) = (image.block(origin, region)?, image.in_bytes(region));
+    let pixels = image.block(origin, region)?;
+    let bytes = image.in_bytes(region);
     Ok((
         pixels,
         Block::device(buffer, offset, Pitches::tight(bytes), bytes)?,
@@ -93,7 +96,8 @@ pub fn clEnqueueCopyImage(
     to_origin: In<usize>,
     region: In<usize>,
 ) -> Result {
-    let (source, target) = (from.image_for(&request)?, to.image_for(&request)?);
+    let source = from.image_for(&request)?;
+    let target = to.image_for(&request)?;
     ensure!(
         source.format == target.format,
         CL_IMAGE_FORMAT_MISMATCH,
