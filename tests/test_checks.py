@@ -67,6 +67,37 @@ WITH_CHECK = {
         ["int own[8];", "own[zero] = 1;", "v[get_global_id(0)] = own[i & 7];"],
         "5: uninitialised read: work-item (1, 0, 0) reads 4 bytes at offset 4 of `own`",
     ),
+    "one of two merged loads": (
+        ["local int2 pairs[64]; pairs[i].x = i;", BARRIER, "int2 p = pairs[i]; v[get_global_id(0)] = p.x + p.y;"],
+        "5: uninitialised read: work-item (0, 0, 0) reads 4 bytes at offset 4 of `pairs`",
+    ),
+    "a sum that is not cleared": (
+        ["int sum;", "for (int n = 0; n < zero + 3; n++) sum += v[128 + n];", "v[get_global_id(0)] = 2 * sum;"],
+        "5: uninitialised read: work-item (0, 0, 0) uses a value that comes from `sum` before that was set",
+    ),
+    "a variable that one side sets": (
+        ["int x;", "if (i < 60) x = v[128 + i];", "if (x > 3) v[get_global_id(0)] = 1;"],
+        "5: uninitialised read: work-item (60, 0, 0) uses a value that comes from `x` before",
+    ),
+    "an index that is not set": (["int n;", "v[n] = 0;"], "4: uninitialised read: "),
+    "an array in registers": (
+        ["int own[4];", "for (int n = 0; n < 3; n++) own[n] = v[128 + n];", "v[get_global_id(0)] = own[0] + own[3];"],
+        "5: uninitialised read: work-item (0, 0, 0) uses a value that comes from offset 12 of `own`",
+    ),
+    "an overrun that the optimiser drops": (
+        ["int own[4];", "for (int n = 0; n <= 4; n++) own[n] = v[128 + n];", "v[get_global_id(0)] = own[0] + own[3];"],
+        "4: out-of-bounds store: work-item (0, 0, 0) writes 4 bytes at offset 16 of `own`",
+    ),
+    "a constant index before a table": (
+        ["const int w[3] = {1, 2, 1};", "for (int n = -1; n <= 1; n++) v[get_global_id(0)] += w[n];"],
+        "4: out-of-bounds load: work-item (0, 0, 0) reads 4 bytes at offset -4 of `",
+    ),
+    "a constant zero divisor": (["int none = 0;", "v[get_global_id(0)] = i / none;"], "4: division by zero: "),
+    "lockstep across warps": (
+        ["volatile " + TILE, "tile[i] = i;", "v[get_global_id(0)] = tile[i ^ 32];"],
+        "data race: ",
+    ),
+    "zeroing beside atomics": (["if (get_global_id(0) == 127) v[0] = 0;", "atomic_inc(v);"], "data race: "),
     "misaligned": (
         ["v[get_global_id(0)] = *(global int *)((global char *)v + 513 + zero);"],
         "3: misaligned access: work-item (0, 0, 0) reads 4 bytes at offset 513",
@@ -115,6 +146,30 @@ CORRECT = {
         BARRIER,
         "v[get_global_id(0)] = pairs[63 - i].y;",
     ],
+    "elements of one vector": [
+        "if (i & 1) ((global int2 *)v)[get_global_id(0) / 2].x = i;",
+        "else ((global int2 *)v)[get_global_id(0) / 2].y = i;",
+    ],
+    "a variable that is used where it was set": [
+        "int x; if (v[128 + i] == zero && i < 9) x = i;",
+        "x *= 2;" + TILE + "tile[i] = x;" + BARRIER,
+        "if (i < 9) v[get_global_id(0)] = x + tile[8 - i];",
+    ],
+    "a vector that is set by parts": [
+        "char4 c; int3 w; c.x = i; w.x = i; if (i < 9) { c.y = 1; w.y = 2; }",
+        "v[get_global_id(0)] = c.x + select(w.x, w.y + c.y, i < 9);",
+    ],
+    "lockstep within a warp": ["volatile " + TILE, "tile[i] = i;", "v[get_global_id(0)] = tile[i ^ 31];"],
+    "one volatile flag": [
+        "volatile local int changed; if (i == 0) changed = 0;",
+        BARRIER + "changed = 1;" + BARRIER,
+        "v[get_global_id(0)] = changed;",
+    ],
+    "atomic loads and stores": [
+        "local atomic_int n; if (i == 0) atomic_init(&n, 0);" + BARRIER,
+        "atomic_store_explicit(&n, i, memory_order_relaxed, memory_scope_work_group);",
+        "v[get_global_id(0)] = atomic_load_explicit(&n, memory_order_relaxed, memory_scope_work_group);",
+    ],
     "guarded division": ["v[get_global_id(0)] = i % 4 ? 100 / (i % 4) : 0;"],
     "unaligned vectors": ["v[get_global_id(0)] = vload4(0, v + 129 + i).w + vload2(0, (global char *)v + 801).y;"],
 }
@@ -137,6 +192,24 @@ def test_a_fault_that_check_finds(warploom, mode, name):
 @pytest.mark.parametrize("name", CORRECT)
 def test_no_false_alarm(warploom, mode, name):
     assert checked(warploom, CORRECT[name], mode, "--check", status=0) == ""
+
+
+ENDLESS = ["for (uint n = 9; n >= 0; n--)", "v[get_global_id(0)] += n;"]
+
+
+def test_a_loop_with_no_way_out_ends_the_launch(warploom):
+    assert "no way out, so the launch could never end\n  k.cl:3: " in checked(warploom, ENDLESS, "--gpu=tiny", status=1)
+
+
+def test_the_cycle_limit_names_the_longest_loop(warploom, mode):
+    report = checked(warploom, ENDLESS, "--gpu=tiny", "--max-cycles=200000", mode, status=1)
+    assert "(--max-cycles)\n  k.cl:3: this loop had run longest\n     3 | for (uint n" in report
+
+
+def test_checking_changes_no_cycle_of_a_kernel_without_suspects(warploom, tmp_path):
+    for name, options in {"plain": [], "checked": ["--check"]}.items():
+        checked(warploom, CORRECT["barrier"], f"--stats={name}", *options, status=0)
+    assert launches(tmp_path / "plain") == launches(tmp_path / "checked")
 
 
 def test_a_fault_is_in_the_statistics_and_the_trace(warploom, tmp_path):

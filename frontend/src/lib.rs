@@ -22,5 +22,5 @@ mod spirv;
 pub use clang::{BuildOptions, Compiled, Source, compile, find_clang};
 pub use error::Error;
 pub use features::{EXTENSIONS, FEATURES};
-pub use lower::lower;
+pub use lower::{lower, lower_for_checking};
 pub use object::{Object, ObjectKind};

@@ -4,14 +4,40 @@ use warploom_isa::{Module, Target};
 
 use crate::ir::Program;
 use crate::limits::MAX_PROGRAM_OPERATIONS;
-use crate::passes::{Context, inlined_size, optimise};
-use crate::{Error, Object, codegen, link};
+use crate::object::Unit;
+use crate::passes::{Context, inlined_size, may_hide_mistakes, optimise};
+use crate::{Error, Object, clang, codegen, link};
 
 /// Links the units of `object` and compiles every kernel for `target`.
 ///
 /// The result has passed [`Module::verify`].
 pub fn lower(object: &Object, target: &Target) -> Result<Module, Error> {
-    let program = link::link(&object.units, target)?;
+    generate(linked(&object.units, target)?, target, false)
+}
+
+/// Code that keeps the mistakes which clang's optimiser removes: uses of variables that are not
+/// set, constant indices out of bounds, and divisions by a constant zero. `None` if the source
+/// cannot have any, or cannot be compiled again.
+pub fn lower_for_checking(object: &Object, target: &Target) -> Option<Module> {
+    let units: Option<Vec<_>> = object.units.iter().map(clang::unoptimised).collect();
+    let mut program = linked(&units?, target).ok()?;
+    for entry in &mut program.kernels {
+        entry.plain = false;
+    }
+    let context = Context {
+        program: &program,
+        target: *target,
+        probes: true,
+    };
+    let is_suspect = |entry| may_hide_mistakes(entry, &context).unwrap_or(false);
+    if !program.kernels.iter().any(is_suspect) {
+        return None;
+    }
+    generate(program, target, true).ok()
+}
+
+fn linked(units: &[Unit], target: &Target) -> Result<Program, Error> {
+    let program = link::link(units, target)?;
     let mut operations = 0;
     for entry in &program.kernels {
         operations += inlined_size(&program, &entry.start)?;
@@ -19,10 +45,14 @@ pub fn lower(object: &Object, target: &Target) -> Result<Module, Error> {
             return Err(program.error(None, &entry.interface.name, Program::too_large()));
         }
     }
+    Ok(program)
+}
 
+fn generate(program: Program, target: &Target, probes: bool) -> Result<Module, Error> {
     let context = Context {
         program: &program,
         target: *target,
+        probes,
     };
     let kernels = program.kernels.iter().map(|entry| {
         let mut kernel = entry.interface.clone();

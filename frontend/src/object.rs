@@ -34,6 +34,17 @@ pub(crate) struct Unit {
     pub code: Code,
     /// Kept so that reports can show the lines that instructions name.
     pub sources: Vec<Source>,
+    /// Present if clang made it from the first of `sources`.
+    #[serde(default)]
+    pub recipe: Option<Recipe>,
+}
+
+/// What it takes to compile a unit again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub options: String,
+    /// How many of the sources after the first were given as headers.
+    pub headers: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -74,6 +85,7 @@ impl Object {
         Self::of_unit(Unit {
             code,
             sources: Vec::new(),
+            recipe: None,
         })
     }
 

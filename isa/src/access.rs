@@ -63,7 +63,7 @@ pub enum Origin {
     Data(DataId),
 }
 
-/// Why a load is there. It tells the checks what to blame on the program, and changes nothing else.
+/// Why an access is there. It tells the checks what to blame on the program, and changes nothing else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Purpose {
@@ -73,6 +73,10 @@ pub enum Purpose {
     Copy,
     /// The compiler moved it out of a condition, so the program may not read it at all.
     Speculation,
+    /// It is an atomic load or store, and not merely a volatile one.
+    Atomic,
+    /// It stands for the use of a value in a register, and reads the variable that this came from.
+    Probe,
 }
 
 /// What a load, store or atomic touches.
@@ -95,7 +99,7 @@ pub struct Access {
     pub offset: i32,
     /// Whether the access is an [`Effect`](crate::Effect). Atomic loads and stores are.
     pub volatile: bool,
-    /// Why a load is there.
+    /// Why it is there.
     pub purpose: Purpose,
     /// The object accessed, where the compiler knows it.
     pub origin: Option<Origin>,

@@ -24,8 +24,10 @@ pub enum Argument {
     /// A pipe.
     Pipe(Pipe),
     /// An image.
+    #[doc(hidden)]
     Image(Image),
     /// A sampler's `CLK_*` bits.
+    #[doc(hidden)]
     Sampler(u32),
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use warploom_isa::{Execution, Input, Kernel, NdRange, WorkGroup};
+use warploom_isa::{Execution, Input, InstId, Kernel, NdRange, WorkGroup};
 
 use crate::arguments::Arguments;
 use crate::check::{Checkers, Checks};
@@ -30,8 +30,19 @@ pub(crate) struct Shared {
     pub ids: Arc<LocalIds>,
     pub checkers: Option<Checkers>,
     faults: FaultLog,
+    longest_loop: Mutex<Option<LongLoop>>,
     /// What each `printf` printed, with a key that orders it.
     output: Mutex<Vec<(u64, Vec<u8>)>>,
+}
+
+/// A loop that a warp has been in for long. The greater is the likelier to be why a launch goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LongLoop {
+    /// Whether no path leads from it to the kernel's end.
+    pub is_endless: bool,
+    examinations: u32,
+    /// Its backward branch.
+    pub branch: InstId,
 }
 
 impl Launch {
@@ -66,10 +77,16 @@ impl Launch {
             compiled: compiled.clone(),
             range,
             ids: compiled.local_ids(range.group_size),
-            checkers: (checks == Checks::All).then(Checkers::default),
+            checkers: (checks == Checks::All).then(|| Checkers::new(kernel)),
             faults: FaultLog::default(),
+            longest_loop: Mutex::default(),
             output: Mutex::default(),
         })))
+    }
+
+    /// The loop that has kept a warp longest so far, if any has made hundreds of laps.
+    pub fn longest_loop(&self) -> Option<LongLoop> {
+        *self.0.longest_loop.lock()
     }
 
     /// What the kernel has printed since the last call.
@@ -139,6 +156,15 @@ impl Shared {
     pub fn report<D: Into<Detail>>(&self, kind: FaultKind, site: Site, detail: impl Fn() -> D) {
         self.faults
             .report(self.kernel(), kind, site, &|| detail().into());
+    }
+
+    pub fn note_loop(&self, branch: InstId, examinations: u32) {
+        let mut longest = self.longest_loop.lock();
+        *longest = longest.max(Some(LongLoop {
+            is_endless: self.plan().endless.contains(&branch),
+            examinations,
+            branch,
+        }));
     }
 
     pub fn print(&self, key: u64, text: Vec<u8>) {

@@ -30,7 +30,7 @@ pub use fault::{Fault, FaultKind};
 pub use functional::{Functional, Progress, Waiter};
 pub use host::reset_float_state;
 pub use image::{Image, ImageFormat};
-pub use launch::Launch;
+pub use launch::{Launch, LongLoop};
 pub use memory::{Buffer, Memory};
 pub use module::LoadedModule;
 pub use pipe::Pipe;

@@ -11,6 +11,7 @@ use crate::mailbox::{Mailbox, Message};
 use crate::outputs::Outputs;
 use crate::session::Membership;
 use crate::source_file::compile_file;
+use crate::stand_in::stand_in_for_checking;
 use crate::{
     Buffer, Command, Description, Error, Event, Gate, Mode, Pipe, Program, Settings, engine,
 };
@@ -23,6 +24,7 @@ struct Shared {
     description: Arc<Description>,
     checks: Checks,
     captures: bool,
+    shows_time: bool,
     memory: Memory,
     mailbox: Arc<Mailbox>,
     session: Membership,
@@ -76,6 +78,7 @@ impl Device {
                 Checks::Basic
             },
             captures: settings.outputs.capture.is_some(),
+            shows_time: settings.mode == Mode::Timing && !settings.quiet,
             memory,
             mailbox,
             session: Membership::new(settings),
@@ -141,10 +144,13 @@ impl Device {
         object: &Object,
         data: Option<Vec<Buffer>>,
     ) -> Result<Program, Error> {
-        let module = Arc::new(warploom_frontend::lower(
-            object,
-            &self.description().target(),
-        )?);
+        let mut module = warploom_frontend::lower(object, &self.description().target())?;
+        // A capture stores the data of the code that a replay without checks would run.
+        if self.0.checks == Checks::All && !self.0.captures && data.is_none() {
+            module = stand_in_for_checking(object, &module, self.description(), self.0.shows_time)
+                .unwrap_or(module);
+        }
+        let module = Arc::new(module);
         check_warp_size(&module, self.description().warp_size)?;
         let loaded = match data {
             Some(buffers) => LoadedModule::load_into(module.clone(), &self.0.memory, buffers)?,

@@ -33,6 +33,7 @@ mod report;
 mod session;
 mod settings;
 mod source_file;
+mod stand_in;
 mod status;
 mod sync;
 mod workload;

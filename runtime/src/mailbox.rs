@@ -196,6 +196,12 @@ impl Mailbox {
         mail.batches.pop_front()
     }
 
+    /// Whether the host is waiting for a command, and has no other to give.
+    pub fn is_awaited(&self) -> bool {
+        let mut mail = lock(&self.mail);
+        (mem::take(&mut mail.polled) || mail.waiters > 0) && mail.batches.is_empty()
+    }
+
     pub fn retire(&self, rank: u64, memory: Box<dyn Send>) {
         let mut retired = lock(&self.retired);
         retired.push_back((rank, memory));

@@ -1,5 +1,6 @@
 //! What is known of a command once it has finished.
 
+use warploom_isa::Location;
 use warploom_sim::{Event, LaunchResult};
 
 use crate::{Failure, Fault, Kernel, NdRange, Times};
@@ -16,6 +17,8 @@ pub struct LaunchReport {
     pub times: Times,
     /// Why it was stopped, if it was.
     pub failure: Option<Failure>,
+    /// The loop that kept a warp longest, if any made hundreds of laps.
+    pub(crate) longest_loop: Option<Location>,
     /// What its work-items did wrong.
     pub faults: Vec<Fault>,
     /// The instructions that its warps executed.

@@ -44,6 +44,9 @@ pub enum Failure {
     /// The launch could never have ended. The text says who waits for what.
     #[error("{0}")]
     Hung(String),
+    /// A warp entered a loop from which no path leads to the kernel's end.
+    #[error("deadlock: a loop has no way out, so the launch could never end")]
+    Endless,
     /// The launch ran for longer than [`Settings::max_cycles`](crate::Settings::max_cycles).
     #[error("the launch was stopped at the limit of {0} cycles (--max-cycles)")]
     CycleLimit(u64),
@@ -76,7 +79,11 @@ impl Failure {
     pub fn is_fault(&self) -> bool {
         matches!(
             self,
-            Self::Hung(_) | Self::CycleLimit(_) | Self::Interrupted | Self::Internal
+            Self::Hung(_)
+                | Self::Endless
+                | Self::CycleLimit(_)
+                | Self::Interrupted
+                | Self::Internal
         )
     }
 }

@@ -42,6 +42,10 @@ impl Place {
         Self { volatile, ..self }
     }
 
+    pub fn atomic(self) -> Self {
+        self.volatile(true).purpose(Purpose::Atomic)
+    }
+
     pub fn purpose(self, purpose: Purpose) -> Self {
         Self { purpose, ..self }
     }

@@ -156,13 +156,13 @@ fn perform(b: &mut Builder, call: &Call, action: Action) -> Outcome<Typed> {
     };
     let [zero, one] = [0, 1].map(|bits| b.literal(scalar, bits));
     let old = match action {
-        Action::Load => return b.load(&ty, place.volatile(true)),
+        Action::Load => return b.load(&ty, place.atomic()),
         Action::Store => {
             return b
-                .store(call.arg(1)?, place.volatile(true))
+                .store(call.arg(1)?, place.atomic())
                 .map(|()| Typed::void());
         }
-        Action::ClearFlag => return b.store(&zero, place.volatile(true)).map(|()| Typed::void()),
+        Action::ClearFlag => return b.store(&zero, place.atomic()).map(|()| Typed::void()),
         Step(op) => update(b, op, &one.parts)?,
         Update(op @ AtomicOp::CompareExchange) => update(b, op, &[call.value(1)?, call.value(2)?])?,
         Update(op) => update(b, op, &[call.value(1)?])?,

@@ -14,7 +14,7 @@ pub use find::find_clang;
 pub use options::BuildOptions;
 
 use crate::limits::MAX_SOURCE_BYTES;
-use crate::object::{Code, Unit};
+use crate::object::{Code, Recipe, Unit};
 use crate::{Error, Object, llvm};
 
 /// A file of OpenCL C.
@@ -64,11 +64,28 @@ pub fn compile(
             llvm::file_names(&output.llvm_ir).filter(|name| given().all(|file| file.name != *name));
         sources.extend(names.filter_map(included_file));
     }
-    let code = Code::Llvm(output.llvm_ir);
+    let unit = Unit {
+        code: Code::Llvm(output.llvm_ir),
+        sources,
+        recipe: Some(Recipe {
+            options: options.text.clone(),
+            headers: headers.len(),
+        }),
+    };
     Ok(Compiled {
-        object: Object::of_unit(Unit { code, sources }),
+        object: Object::of_unit(unit),
         log: output.log,
     })
+}
+
+/// Compiles a unit again, without clang's optimiser. `None` if it did not come from OpenCL C, or
+/// what it included is gone.
+pub(crate) fn unoptimised(unit: &Unit) -> Option<Unit> {
+    let recipe = unit.recipe.as_ref()?;
+    let (source, others) = unit.sources.split_first()?;
+    let options = BuildOptions::parse(&format!("-cl-opt-disable {}", recipe.options)).ok()?;
+    let compiled = compile(source, others.get(..recipe.headers)?, &options).ok()?;
+    compiled.object.units.into_iter().next()
 }
 
 /// A file that code came from, so that reports can show its lines.

@@ -45,6 +45,8 @@ const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
 /// The checked options of one build.
 #[derive(Clone, Debug, Default)]
 pub struct BuildOptions {
+    /// As the user gave them.
+    pub(super) text: String,
     pub(super) arguments: Vec<String>,
     standard: Option<&'static str>,
     creates_library: bool,
@@ -53,7 +55,10 @@ pub struct BuildOptions {
 impl BuildOptions {
     /// Reads the options of `clBuildProgram` or `clCompileProgram`.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let mut options = Self::default();
+        let mut options = Self {
+            text: text.into(),
+            ..Self::default()
+        };
         let mut words = split(text)?.into_iter();
         while let Some(word) = words.next() {
             if let Some(name) = word.strip_prefix("-cl-std=") {

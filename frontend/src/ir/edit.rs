@@ -93,6 +93,14 @@ impl Function {
         }
     }
 
+    /// Emits nodes at the very start of the function.
+    pub fn prepend(&mut self, emit: impl FnOnce(&mut Cursor)) {
+        let entry = self.entry();
+        let rest = std::mem::take(&mut self[entry].body);
+        emit(&mut self.append_to(entry));
+        self[entry].body.extend(rest);
+    }
+
     /// Visits each node after those that it uses. What `visit` emits goes before the node.
     pub fn edit(&mut self, cfg: &Cfg, visit: impl FnMut(&mut Cursor, Value) -> Edit) {
         self.edit_blocks(&cfg.order, visit);

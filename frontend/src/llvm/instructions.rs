@@ -72,12 +72,14 @@ impl<'a> Scope<'a, '_> {
     }
 
     fn access(&mut self, opcode: &str) -> Outcome<Typed> {
-        let volatile = self.tokens.eat("atomic") | self.tokens.eat("volatile");
+        let atomic = self.tokens.eat("atomic");
+        let volatile = self.tokens.eat("volatile");
         let ty = self.ty()?;
         let stored = (opcode == "store").then(|| self.value(&ty)).transpose()?;
         let pointer = self.operand()?;
         let align = self.tokens.alignment()?.unwrap_or(ty.align());
         let place = Place::new(&pointer, align.into())?.volatile(volatile);
+        let place = if atomic { place.atomic() } else { place };
         match stored {
             Some(value) => self.b.store(&value, place).map(|()| Typed::void()),
             // clang reads ahead of a condition only where it can see that the address is valid.

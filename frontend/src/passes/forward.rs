@@ -1,7 +1,7 @@
-//! Removes a load whose value the block has just loaded or stored, and a store to local or
-//! private memory of what is there already.
+//! Removes a load whose value the block has just loaded or stored, and a store of what is there
+//! already.
 
-use warploom_isa::{self as isa, Access, Kernel, Width};
+use warploom_isa::{self as isa, Access, Kernel};
 
 use crate::alias::may_overlap;
 use crate::ir::{Block, Cfg, Edit, Function, Op, Value};
@@ -41,13 +41,7 @@ pub fn forward_loads(function: &mut Function, kernel: &Kernel) {
             (None, Some(old)) => return Edit::Replace(old.value),
             (None, None) => {}
             // To set one element of a vector, clang reads and writes them all.
-            (Some(stored), Some(old))
-                if stored == old.value
-                    && !is_atomic
-                    && access.space.address_width() == Width::B32 =>
-            {
-                return Edit::Remove;
-            }
+            (Some(stored), Some(old)) if stored == old.value && !is_atomic => return Edit::Remove,
             _ => known
                 .retain(|old| !may_overlap(kernel, &old.access, &access, old.operands == operands)),
         }

@@ -6,6 +6,7 @@ mod flow;
 mod formats;
 mod forward;
 mod fuse;
+mod hidden;
 mod hoist;
 mod indices;
 mod induction;
@@ -39,6 +40,14 @@ const MAX_ROUNDS: usize = 16;
 pub struct Context<'a> {
     pub program: &'a Program,
     pub target: Target,
+    /// Whether to leave [`hidden`] probes for `--check`.
+    pub probes: bool,
+}
+
+/// Whether the kernel may have a mistake that clang's optimiser would remove.
+pub fn may_hide_mistakes(entry: &KernelEntry, context: &Context) -> Result<bool, Error> {
+    let function = flatten(entry, context)?;
+    Ok(hidden::has_suspects(&function, context.program))
 }
 
 /// Brings a kernel to machine operations, and completes what `kernel` says of its memory.
@@ -47,22 +56,11 @@ pub fn optimise(
     kernel: &mut Kernel,
     context: &Context,
 ) -> Result<Function, Error> {
-    let mut function = inline::inline(context.program, entry)?;
+    let mut function = flatten(entry, context)?;
     let f = &mut function;
-    into_registers(f, context);
-    if !entry.plain {
-        if rotate::rotate_loops(f) {
-            tidy(f, context);
-        }
-        // An outer loop may follow its inner one, and a constant index frees an array.
-        for _ in 0..MAX_ROUNDS {
-            if !peel::peel_loops(f) {
-                break;
-            }
-            into_registers(f, context);
-        }
+    if context.probes {
+        hidden::probe_uses(f);
     }
-
     formats::resolve_formats(f, kernel, context)?;
     let origins = layout::lay_out(f, kernel, context)?;
     spaces::infer_spaces(f, kernel, &origins);
@@ -88,6 +86,26 @@ pub fn optimise(
     Ok(function)
 }
 
+/// Inlines the calls, unrolls short loops, and takes what variables it can out of memory.
+fn flatten(entry: &KernelEntry, context: &Context) -> Result<Function, Error> {
+    let mut function = inline::inline(context.program, entry)?;
+    let f = &mut function;
+    into_registers(f, context);
+    if !entry.plain {
+        if rotate::rotate_loops(f) {
+            tidy(f, context);
+        }
+        // An outer loop may follow its inner one, and a constant index frees an array.
+        for _ in 0..MAX_ROUNDS {
+            if !peel::peel_loops(f) {
+                break;
+            }
+            into_registers(f, context);
+        }
+    }
+    Ok(function)
+}
+
 /// Adds block parameters for the values that new edges have let control pass by.
 pub fn restore_dominance(function: &mut Function) {
     let cfg = Cfg::new(function);
@@ -102,7 +120,7 @@ pub fn restore_dominance(function: &mut Function) {
 fn into_registers(function: &mut Function, context: &Context) {
     for _ in 0..MAX_ROUNDS {
         tidy(function, context);
-        if !split::split_variables(function) {
+        if !split::split_variables(function, context.probes) {
             return;
         }
     }

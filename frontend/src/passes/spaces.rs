@@ -69,7 +69,7 @@ pub fn infer_spaces(function: &mut Function, kernel: &Kernel, origins: &Origins)
         if let Provenance::Object(_, origin) = provenance {
             access.origin = Some(origin);
         }
-        access.volatile &= access.space != Space::Private;
+        access.volatile &= access.space != Space::Private || access.purpose == isa::Purpose::Probe;
     }
     erase_pointers(function, &cfg, kernel, origins);
 }

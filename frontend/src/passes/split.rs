@@ -4,8 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::SecondaryMap;
-use warploom_isa::{self as isa, Width};
+use warploom_isa::{self as isa, Purpose, Width};
 
+use super::hidden;
 use crate::ir::{
     Cfg, Cursor, Edit, Emit, Function, Object, Op, Piece, PrivateId, Slot, Value, gather_bits,
     low_mask,
@@ -14,13 +15,15 @@ use crate::ir::{
 #[derive(Clone, Default)]
 struct Variable {
     stays: bool,
+    /// Whether it is ever read with its padding, or with members that need not be set.
+    is_read_whole: bool,
     /// The offsets at which accesses start or end.
     cuts: BTreeSet<u64>,
     slots: BTreeMap<u64, Slot>,
 }
 
-/// Whether any variable left memory.
-pub fn split_variables(function: &mut Function) -> bool {
+/// Whether any variable left memory. With `probes`, each starts with a [`hidden`] probe.
+pub fn split_variables(function: &mut Function, probes: bool) -> bool {
     let cfg = Cfg::new(function);
     let mut variables = survey(function, &cfg);
     let any = variables
@@ -36,7 +39,24 @@ pub fn split_variables(function: &mut Function) -> bool {
             }
         });
     }
+    if probes {
+        function.prepend(|cursor| start_with_probes(cursor, &variables));
+    }
     any
+}
+
+fn start_with_probes(cursor: &mut Cursor, variables: &SecondaryMap<PrivateId, Variable>) {
+    for (id, variable) in variables.iter().filter(|(_, found)| !found.is_read_whole) {
+        let start = cursor
+            .function
+            .leaf(Op::Address(Object::Private(id)), Width::B64);
+        for (&offset, &slot) in &variable.slots {
+            let address = cursor.offset(start, offset);
+            let width = cursor.function.slots[slot];
+            let value = hidden::initial_value(cursor, address, width);
+            cursor.set(slot, value);
+        }
+    }
 }
 
 /// The variable and offset that a pointer has, if both are known.
@@ -55,7 +75,8 @@ fn plain_access(function: &Function, value: Value) -> Option<(PrivateId, u64, u6
     };
     let (id, start) = place(function, function[value].args[0])?;
     let end = start.checked_add(access.bytes().into())?;
-    (end <= function.privates[id].bytes).then_some((id, start, end))
+    let is_plain = end <= function.privates[id].bytes && !hidden::is_probe(function, value);
+    is_plain.then_some((id, start, end))
 }
 
 fn survey(function: &Function, cfg: &Cfg) -> SecondaryMap<PrivateId, Variable> {
@@ -103,6 +124,8 @@ fn rewrite(
     let total = 8 * (end - start) as u32;
 
     let Some(&stored) = cursor.function[value].args.get(2) else {
+        let purpose = cursor.function[value].access().map(|access| access.purpose);
+        variable.is_read_whole |= ranges.len() > 1 || purpose == Some(Purpose::Copy);
         let pieces = ranges.iter().map(|&(slot, _, bits)| Piece {
             value: cursor.get(slot),
             bits,

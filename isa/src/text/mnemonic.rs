@@ -112,7 +112,7 @@ fn parse_access(parts: &[&str]) -> Option<Access> {
     for &option in options {
         match option {
             "volatile" => access.volatile = true,
-            "copy" | "speculation" => access.purpose = word(option)?,
+            "copy" | "speculation" | "atomic" | "probe" => access.purpose = word(option)?,
             _ => access.count = word(option.strip_prefix('x')?)?,
         }
     }

@@ -7,7 +7,7 @@ mod races;
 mod shadow;
 mod uninitialised;
 
-use warploom_isa::Space;
+use warploom_isa::{Kernel, Space};
 
 use crate::fault::Site;
 use crate::launch::Shared;
@@ -76,13 +76,19 @@ pub(crate) trait Observer: Send {
 }
 
 /// What the observers of a launch's work-groups share.
-#[derive(Default)]
 pub(crate) struct Checkers {
     pub pipes: pipes::Ledger,
     races: races::Device,
 }
 
 impl Checkers {
+    pub fn new(kernel: &Kernel) -> Self {
+        Self {
+            pipes: pipes::Ledger::default(),
+            races: races::Device::new(kernel),
+        }
+    }
+
     pub fn finish(&self, launch: &Shared) {
         self.pipes.report_open(launch);
     }

@@ -3,11 +3,14 @@
 //! Barriers order accesses exactly. For atomics and pipes the rule errs towards silence: an access
 //! is taken to come before another if the first work-item has since signalled, and the second has
 //! ever listened. A barrier passes both on to the rest of the work-group.
+//!
+//! Volatile accesses count as atomics, except in local memory in a kernel that has no atomic and no
+//! fence. Such a kernel counts on *lockstep*, which only the lanes of one warp have.
 
 use std::collections::HashMap;
 
 use parking_lot::Mutex;
-use warploom_isa::Space;
+use warploom_isa::{Inst, Kernel, Op, Purpose, Space};
 
 use super::shadow::{Mark, Marks, Shadow};
 use super::{Event, Observer, Use, describe};
@@ -18,10 +21,28 @@ use crate::launch::Shared;
 use crate::run::Place;
 
 /// What all work-groups share.
-#[derive(Default)]
 pub(super) struct Device {
+    synchronises: bool,
     shadow: Mutex<Shadow>,
     signals: Mutex<HashMap<u32, Signals>>,
+}
+
+impl Device {
+    pub fn new(kernel: &Kernel) -> Self {
+        let synchronises = |inst: &Inst| match inst.op {
+            Op::Load(access) | Op::Store(access) => access.purpose == Purpose::Atomic,
+            op => matches!(op, Op::Atomic(..) | Op::Fence(_)),
+        };
+        Self {
+            synchronises: kernel.insts.values().any(synchronises),
+            shadow: Mutex::default(),
+            signals: Mutex::default(),
+        }
+    }
+
+    fn counts_on_lockstep(&self, space: Space) -> bool {
+        space == Space::Local && !self.synchronises
+    }
 }
 
 /// Up to when a work-group's accesses have been followed by an atomic write or a pipe operation.
@@ -76,7 +97,9 @@ impl Races {
         }
         let mut global = (place.space != Space::Local).then(|| device.shadow.lock());
         let shadow = global.as_deref_mut().unwrap_or(&mut self.local);
-        let (start, end) = (place.offset, place.offset + bytes);
+        let start = place.offset;
+        let end = start + bytes;
+        let lockstep = device.counts_on_lockstep(place.space);
         let mut race = None;
         for word in start / 4..end.div_ceil(4) {
             let below = |limit: u64| (1u8 << limit.saturating_sub(4 * word).min(4)) - 1;
@@ -88,7 +111,9 @@ impl Races {
                 inst: site.inst,
                 time: self.order.clock,
             };
-            race = race.or(self.order.add(device, shadow.word(word), mark, how));
+            race = race.or(self
+                .order
+                .add(device, shadow.word(word), mark, how, lockstep));
         }
         if let Some((other, verb)) = race {
             launch.report(FaultKind::DataRace, site, || {
@@ -120,30 +145,33 @@ impl Order {
         marks: &mut Marks,
         mark: Mark,
         how: Use,
+        lockstep: bool,
     ) -> Option<(Mark, &'static str)> {
         let races = |earlier: &Mark| {
-            earlier.bytes & mark.bytes != 0
-                && !(earlier.ordered && mark.ordered)
-                && !self.follows(device, earlier, &mark)
+            let is_meant = match lockstep {
+                true => (earlier.ordered || mark.ordered) && self.warp(earlier) == self.warp(&mark),
+                false => earlier.ordered && mark.ordered,
+            };
+            earlier.bytes & mark.bytes != 0 && !is_meant && !self.follows(device, earlier, &mark)
         };
-        let write = [marks.write, marks.ordered_write]
-            .into_iter()
-            .find(races)
-            .map(|write| (write, "writes"));
+        // Storing the value that is there already harms nobody, unless an atomic is on its way.
+        let is_harmless = how == Use::Write { changed: false };
+        // Many may set one volatile flag.
+        let sets_flag = how.writes() && mark.ordered;
+        let plain_write = Some(marks.write).filter(|_| !is_harmless);
+        let ordered_write = Some(marks.ordered_write).filter(|_| !sets_flag);
+        let mut writes = plain_write.into_iter().chain(ordered_write);
+        let write = writes.find(races).map(|write| (write, "writes"));
         if how.writes() {
             let read = marks
                 .reads
                 .into_iter()
-                .find(races)
-                .map(|read| (read, "reads"));
+                .find(|read| !is_harmless && races(read));
             match mark.ordered {
                 true => marks.ordered_write = mark,
                 false => marks.write = mark,
             }
-            // Storing the value that is there already harms nobody.
-            return write
-                .or(read)
-                .filter(|_| how != Use::Write { changed: false });
+            return write.or(read.map(|read| (read, "reads")));
         }
         if (marks.reads[0].group, marks.reads[0].item) != (mark.group, mark.item) {
             marks.reads[1] = marks.reads[0];
@@ -152,12 +180,15 @@ impl Order {
         write
     }
 
+    fn warp(&self, mark: &Mark) -> usize {
+        usize::from(mark.item) / self.warp_size
+    }
+
     fn follows(&self, device: &Device, earlier: &Mark, later: &Mark) -> bool {
-        let warp = |mark: &Mark| usize::from(mark.item) / self.warp_size;
+        let warp = self.warp(later);
         let by_barrier = || {
             earlier.time < self.last_barrier
-                || (warp(earlier) == warp(later)
-                    && earlier.time < self.last_warp_barrier[warp(later)])
+                || (self.warp(earlier) == warp && earlier.time < self.last_warp_barrier[warp])
         };
         if earlier.group == later.group && (earlier.item == later.item || by_barrier()) {
             return true;
@@ -199,11 +230,13 @@ impl Observer for Races {
                 bytes,
                 how,
             } => {
-                if let Use::Ordered { reads: true, .. } = how {
+                let orders =
+                    place.space != Space::Private && !device.counts_on_lockstep(place.space);
+                if orders && let Use::Ordered { reads: true, .. } = how {
                     self.order.listened[site.item as usize] = true;
                 }
                 self.access(launch, device, site, (place, bytes), how);
-                if let Use::Ordered { writes: true, .. } = how {
+                if orders && let Use::Ordered { writes: true, .. } = how {
                     self.order.signal(device, site);
                 }
             }

@@ -1,10 +1,11 @@
 //! Reads of local and private memory that nothing has written.
 
-use warploom_isa::{AtomicOp, Op, Purpose, Space};
+use warploom_isa::{AtomicOp, Kernel, Op, Purpose, Space};
 
 use super::{Event, Observer, Use, describe};
 use crate::FaultKind;
 use crate::launch::Shared;
+use crate::run::Place;
 
 pub(super) struct Uninitialised {
     local_bytes: usize,
@@ -48,15 +49,43 @@ impl Observer for Uninitialised {
         };
         let inst = &launch.kernel().insts[site.inst];
         let updates = matches!(inst.op, Op::Atomic(op, _) if op != AtomicOp::Exchange);
-        let copies = matches!(inst.op, Op::Load(access) if access.purpose == Purpose::Copy);
-        // Small structs and three-element vectors are read whole, with their padding.
-        if (updates || !how.writes()) && !copies && !written.contains(&true) {
-            launch.report(FaultKind::Uninitialised, site, || {
-                describe(launch, site, place, bytes, Use::Read)
-            });
+        if let Some(access) = inst.op.access()
+            && (updates || !how.writes())
+            && access.purpose != Purpose::Copy
+        {
+            // An element may be a small struct, which is read with its padding.
+            let size = access.element.bytes() as usize;
+            let is_unset = |element: &[bool]| !element.contains(&true);
+            if let Some(element) = written.chunks(size).position(is_unset) {
+                let offset = place.offset + (element * size) as u64;
+                launch.report(FaultKind::Uninitialised, site, || match access.purpose {
+                    Purpose::Probe => describe_variable(launch.kernel(), offset),
+                    _ => describe(
+                        launch,
+                        site,
+                        Place { offset, ..place },
+                        size as u64,
+                        Use::Read,
+                    ),
+                });
+            }
         }
         if how.writes() {
             written.fill(true);
+        }
+    }
+}
+
+/// A probe reads the variable that a value in a register came from.
+fn describe_variable(kernel: &Kernel, offset: u64) -> String {
+    let mut variables = kernel.variables.values();
+    let variable = variables
+        .rfind(|variable| variable.space == Space::Private && u64::from(variable.offset) <= offset);
+    let name = variable.map_or("", |variable| &variable.name);
+    match variable.map_or(0, |variable| offset - u64::from(variable.offset)) {
+        0 => format!("uses a value that comes from `{name}` before that was set"),
+        inside => {
+            format!("uses a value that comes from offset {inside} of `{name}` before that was set")
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod aliasing;
 mod bystanders;
+mod endless;
 mod layout;
 mod phases;
 mod plan;

@@ -24,6 +24,8 @@ pub(crate) struct Plan {
     pub spreads: usize,
     /// What the kernel's stores and atomics might change.
     pub written: Objects,
+    /// The branches after which a warp can never exit.
+    pub endless: Vec<InstId>,
 }
 
 /// Part of a block that a warp runs without stopping.

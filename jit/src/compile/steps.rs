@@ -43,6 +43,7 @@ pub(super) fn plan(kernel: &Kernel, warp_size: usize) -> Result<Plan, Error> {
         layout: planner.homes.layout,
         spreads: planner.most_shapes,
         code: planner.compiler.finish()?,
+        endless: super::endless::endless_branches(kernel),
         written: written.fold(Objects::NONE, |all, objects| all | objects),
     })
 }

@@ -36,7 +36,7 @@ pub(super) struct Watch {
     polled: Option<bool>,
     /// The last instruction that polled, unless the loop last examined had none.
     pub poll: Option<InstId>,
-    examinations: u32,
+    pub examinations: u32,
     cycles: u32,
     /// An earlier state with its count of stores, as in Brent's way of finding cycles.
     saved: (Digest, u64),
@@ -85,7 +85,8 @@ impl Watch {
         let cycled = (state, self.stores) == self.saved;
         if state == self.saved.0 {
             self.compares_stores |= !cycled;
-            (self.saved.1, self.saved_recurred) = (self.stores, true);
+            self.saved.1 = self.stores;
+            self.saved_recurred = true;
         }
         self.cycles += u32::from(cycled);
         self.examinations = self.examinations.wrapping_add(1);

@@ -91,7 +91,7 @@ impl Turn<'_> {
                 // Every loop has a backward edge.
                 if path.at <= from && self.watch.lap() {
                     paths.suspend(path);
-                    match self.examine(paths) {
+                    match self.examine(paths, InstId::new(stretch.insts.end.index() - 1)) {
                         Some(pause) => return pause,
                         None => break None,
                     }
@@ -131,11 +131,14 @@ impl Turn<'_> {
 
     /// Gives other paths their turn if the next one is waiting for something.
     #[cold]
-    fn examine(&mut self, paths: &mut Paths) -> Option<Pause> {
+    fn examine(&mut self, paths: &mut Paths, branch: InstId) -> Option<Pause> {
         let registers = self.frame.steering_words().as_chunks::<2>().0;
         let verdict = self
             .watch
             .examine(&*paths, registers.iter().map(Lane::bits));
+        if self.watch.examinations.is_power_of_two() {
+            self.launch.note_loop(branch, self.watch.examinations);
+        }
         if verdict.polls {
             paths.rotate();
         }

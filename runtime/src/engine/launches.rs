@@ -99,11 +99,14 @@ impl Engine {
             .filter(|_| ended.reached_cycle_limit);
         let failure = failure.or(limit.map(|limit| Failure::CycleLimit(limit.get())));
         ticket.set_times(&ended.cycles, &*self.model);
+        let longest_loop = work.launch.longest_loop();
         let report = LaunchReport {
             kernel: work.kernel.clone(),
             range: *work.launch.range(),
             times: ticket.times,
             failure: failure.clone(),
+            longest_loop: longest_loop
+                .and_then(|found| work.kernel.code().insts[found.branch].location),
             faults: work.launch.take_faults(),
             warp_instructions: ended.warp_instructions,
             timing: ended.timing.map(|timing| *timing),

@@ -15,6 +15,10 @@ use crate::{Failure, Settings};
 const PATIENCE: Duration = Duration::from_secs(2);
 const LATER_PATIENCE: Duration = Duration::from_millis(250);
 
+/// A kernel without an exit may be meant to serve others for ever. It has hung once nothing else
+/// runs and the host has waited for this many glances.
+const GLANCES_AT_ENDLESS: u32 = 100;
+
 /// How often a long launch shows its progress and its output, and looks for an interrupt.
 const GLANCE: Duration = Duration::from_millis(100);
 
@@ -29,6 +33,7 @@ pub struct Watch {
     groups_done: u64,
     /// Steps since `groups_done` last changed.
     barren_steps: u32,
+    glances_at_endless: u32,
     interrupted: bool,
 }
 
@@ -43,6 +48,7 @@ impl Watch {
             last_try: Instant::now(),
             groups_done: 0,
             barren_steps: 0,
+            glances_at_endless: 0,
             interrupted: false,
         }
     }
@@ -58,6 +64,7 @@ impl Watch {
         self.progress.clear();
         self.barren_steps = 0;
         self.waited = Duration::ZERO;
+        self.glances_at_endless = 0;
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -125,6 +132,26 @@ impl Engine {
         }
     }
 
+    fn cancel_endless_launches(&mut self) {
+        let is_endless = |running: &Running| {
+            let longest = running.work.launch.longest_loop();
+            longest.is_some_and(|found| found.is_endless)
+        };
+        let is_hopeless = self.settings.max_cycles.is_none()
+            && self.launches.values().all(is_endless)
+            && self.mailbox.is_awaited();
+        self.watch.glances_at_endless += u32::from(is_hopeless);
+        if is_hopeless && self.watch.glances_at_endless >= GLANCES_AT_ENDLESS {
+            self.cancel_all(&Failure::Endless);
+        }
+    }
+
+    fn cancel_all(&mut self, failure: &Failure) {
+        for id in self.launches.keys().copied().collect::<Vec<_>>() {
+            self.cancel(id, failure.clone());
+        }
+    }
+
     pub(super) fn glance(&mut self) {
         if Instant::now() < self.watch.next_glance {
             return;
@@ -132,10 +159,9 @@ impl Engine {
         self.watch.next_glance = Instant::now() + GLANCE;
         if !self.watch.interrupted && self.session.is_interrupted(self.watch.busy_since) {
             self.watch.interrupted = true;
-            for id in self.launches.keys().copied().collect::<Vec<_>>() {
-                self.cancel(id, Failure::Interrupted);
-            }
+            self.cancel_all(&Failure::Interrupted);
         }
+        self.cancel_endless_launches();
         if let Some((&id, Running { work, .. })) = self.launches.first_key_value() {
             if !work.kernel.code().formats.is_empty() {
                 self.watch.progress.suspend(|| print_output(work));

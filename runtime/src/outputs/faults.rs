@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use warploom_traces::FaultStats;
 
-use crate::LaunchReport;
+use crate::{Failure, LaunchReport};
 
 /// Prints each fault of a source line once, however many launches repeat it.
 #[derive(Default)]
@@ -31,14 +31,26 @@ impl FaultPrinter {
                 tell(format_args!("{name}: {}", fault.describe(module)));
             }
         }
-        if let Some(failure) = &report.failure {
-            tell(format_args!("{name}: {failure}"));
+        match (&report.failure, report.longest_loop) {
+            (None, _) => {}
+            // A deadlock's own text says where the warps are.
+            (Some(failure @ Failure::Hung(_)), _) | (Some(failure), None) => {
+                tell(format_args!("{name}: {failure}"));
+            }
+            (Some(failure), Some(at)) => {
+                let file = &module.files[at.file].name;
+                let text = module.source_line(at).unwrap_or_default().trim();
+                let line = at.line;
+                tell(format_args!(
+                    "{name}: {failure}\n  {file}:{line}: this loop had run longest\n{line:>6} | {text}"
+                ));
+            }
         }
     }
 }
 
 /// Writes a message in one piece, so that those of several processes do not mix.
-pub(super) fn tell(message: impl std::fmt::Display) {
+pub fn tell(message: impl std::fmt::Display) {
     _ = io::stderr().write_all(format!("warploom: {message}\n").as_bytes());
 }
 

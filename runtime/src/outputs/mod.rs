@@ -17,7 +17,8 @@ use warploom_jit::Memory;
 use warploom_sim::{Cycle, Detail, Event, Watch};
 use warploom_traces::{LaunchStats, Launched, Report, StatsFile, Trace};
 
-use self::faults::{FaultPrinter, tell};
+use self::faults::FaultPrinter;
+pub use self::faults::tell;
 use self::journal::Journal;
 pub use self::run::{conclude, create};
 pub use self::settings::{OutputSettings, TraceDetail};

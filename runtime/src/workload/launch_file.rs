@@ -34,7 +34,8 @@ impl LaunchFile {
             return Err(Error::workload(path.display(), problem));
         }
         let bytes = fs::read(path).map_err(Error::system(format!("read {}", path.display())))?;
-        let text = String::from_utf8_lossy(&bytes).into_owned();
+        // Text that was copied from a web page or a slide has spaces that do not break.
+        let text = String::from_utf8_lossy(&bytes).replace('\u{a0}', " ");
         let spec = toml::from_str(&text).map_err(|error| {
             let line = error.span().map_or(1, |span| line_of(&text, &span));
             Error::workload(format_args!("{}:{line}", path.display()), error.message())

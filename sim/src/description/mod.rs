@@ -220,6 +220,7 @@ impl Description {
     }
 }
 
+#[doc(hidden)]
 impl Deref for Description {
     type Target = Hardware;
 
