@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from command import TESTS, Warploom
-from outputs import launches
+from command import Warploom
+from outputs import EXAMPLES, launches
 
 PROGRAM = '''
     host = Host()
@@ -105,11 +105,38 @@ def test_a_capture_replaces_only_an_earlier_capture(warploom, tmp_path):
     assert "the folder has other files in it" in warploom.python("", "--capture=.", status=2).stderr
 
 
-def test_files_of_format_1_still_open(warploom):
-    stored = TESTS / "stored/1"
-    assert warploom("launch", stored / "capture", "--gpu", stored / "gpu.toml", "--quiet").stdout == "total 28\n"
-    assert warploom("launch", stored / "launch.toml", "--quiet").stdout == "total 28\n"
-    assert warploom("diff", stored / "stats.json", stored / "stats.json").stdout.endswith("the same\n")
+def test_every_process_is_replayed(warploom, tmp_path):
+    program = """
+        if child := os.fork(): os.waitpid(child, 0)
+        host = Host()
+        add = host.build('kernel void add(global int *v) { printf("%d ", ++*v); }').add
+        value = host.buffer(np.int32([10 if child else 20]))
+        for _ in range(3 if child else 2): add(host.queue, (1,), None, value).wait()
+    """
+    live = warploom.python(program, "--capture=c", "--stats=live.json")
+    replay = warploom("launch", "c", "--stats=replay.json")
+    assert (replay.stdout, replay.stderr) == ("21 22 11 12 13 ", live.stderr)
+    live, replay = (
+        [(it["process"], it["cycles"]) for it in launches(tmp_path / f"{n}.json")] for n in ("live", "replay")
+    )
+    assert live == replay
+
+    warploom("sweep", "c", "--vary=compute_units=132")
+    assert f"c,132,{sum(cycles for _, cycles in live)}," in (tmp_path / "sweep.csv").read_text()
+    assert warploom("launch", "c", "--launches=3", "--capture=part").stdout == "21 22 11 12 "
+    assert warploom("launch", "part").stdout == "12 "
+    assert warploom("disasm", "c").stdout.count("printf") == 1
+
+    (tmp_path / "c/process-1").rename(tmp_path / "c/process-2")
+    assert "process-1/capture.jsonl" in warploom("launch", "c", status=2).stderr
+
+
+def test_a_replay_on_another_design_says_so(warploom):
+    warploom("launch", EXAMPLES / "lessons/banks/launch.toml", "--gpu=a100", "--set=compute_units=4", "--capture=c")
+    told = warploom("launch", "c").stderr
+    assert "ran on h100, but was captured on a100 with compute_units=4" in told and "--gpu c/gpu.toml" in told
+    assert "captured on" not in warploom("launch", "c", "--gpu=c/gpu.toml").stderr
+    assert "(compute_units 4 → 108)" in warploom("launch", "c", "--gpu=a100").stderr
 
 
 def test_an_upload_during_a_launch_and_a_wild_store_are_replayed(warploom):

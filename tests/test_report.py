@@ -1,5 +1,6 @@
 """The report and a sweep's page, in Chromium; and the verdicts that the report leads with."""
 
+import re
 import shutil
 import sys
 
@@ -73,6 +74,7 @@ def test_markup_in_a_kernel_stays_text(warploom, tmp_path, visit):
     page = visit("r.html")
     assert comment in page.locator("#source").inner_text()
     assert "<b>k.cl:2: out-of-bounds" in page.locator(".fault").first.inner_text()
+    assert "Mend the faults first" in page.inner_text("#verdict")
     assert page.locator("img, b").count() == 0
 
 
@@ -89,9 +91,32 @@ def test_hundreds_of_launches(warploom, tmp_path, visit, mode):
     assert page.locator("#verdict h2").inner_text() == "rare"
 
 
-def test_pipes_fill_over_time(warploom, visit):
-    warploom("launch", EXAMPLES / "pipeline.toml", "--report=r.html")
-    assert "Fill of pipe 0" in visit("r.html").locator("#time").inner_text()
+def test_pipes_fill_over_time_and_overlapping_launches_count_once(warploom, visit):
+    summary = warploom("launch", EXAMPLES / "pipeline.toml", "--report=r.html").stderr
+    page = visit("r.html")
+    assert "Fill of pipe 0" in page.locator("#time").inner_text()
+    times = (re.search(r"([.\d]+) µs simulated", text)[1] for text in (summary, page.inner_text("header")))
+    assert len(set(map(float, times))) == 1
+
+
+def test_a_small_launch_shows_the_hardwares_room(warploom, tmp_path, visit):
+    source = "kernel void k(global float *v) { float x = *v; for (int i = 0; i < 999; i++) x = x * x + 1; v[1] = x; }"
+    warploom("launch", write_launch(tmp_path, source, "global_size = 64\narguments.v.count = 2"), "--report=r.html")
+    page = visit("r.html")
+    assert "each with room for 32 of them" in page.inner_text("#mapping")
+    assert "takes no local memory, besides the 1 KiB that this GPU sets aside" in page.inner_text("#occupancy")
+    resource, share = page.locator("#utilisation tr").first.inner_text().split("\t")[::2]
+    assert f"{resource.strip()}, busy {share.strip()}" in page.inner_text(".limit")
+
+
+def test_a_stopped_launch_shows_no_result(warploom, tmp_path, visit):
+    source = "kernel void k(global volatile int *v) { while (!*v); }"
+    warploom(
+        "launch", write_launch(tmp_path, source, "global_size = 1\narguments.v.count = 1"), "--report=r.html", status=1
+    )
+    page = visit("r.html")
+    assert page.inner_text(".time") == "Stopped" and page.locator(".finding, #roofline").count() == 0
+    assert "Nothing to fix" not in page.inner_text("#verdict")
 
 
 def test_a_sweeps_page_has_the_pareto_front(warploom, tmp_path, visit):
@@ -99,6 +124,13 @@ def test_a_sweeps_page_has_the_pareto_front(warploom, tmp_path, visit):
     warploom("sweep", transpose(tmp_path, "tiled"), *grid, "--cost=2 * local_memory.banks", "--report=r.html")
     rows = visit("r.html").locator("#pareto tr").all_inner_texts()
     assert [row.split()[:3] for row in rows[1:]] == [["16", "xor", "32"], ["32", "xor", "64"]]
+
+
+def test_ticks_differ_however_close_the_values(warploom, tmp_path, visit):
+    grid = ["--gpu=tiny", "--vary=l2.ways=2,4", "--cost=10000 + l2.ways / 100"]
+    warploom("sweep", EXAMPLES / "lessons/banks/launch.toml", *grid, "--report=r.html")
+    texts = visit("r.html").locator("#pareto svg text").all_text_contents()
+    assert len(set(texts)) == len(texts) > 8
 
 
 @pytest.mark.parametrize(

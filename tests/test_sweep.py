@@ -46,7 +46,14 @@ def test_a_design_that_fails_is_a_row_with_its_reason(warploom, tmp_path):
 def test_wrong_sweeps_are_refused_at_once(warploom, tmp_path):
     file, many = transpose(tmp_path, "tiled"), ",".join(map(str, range(1, 400)))
     assert "local_memory.banks" in warploom("sweep", file, "--vary=local_memory.bank=8", status=2).stderr
+    assert "`compute_unit.scheduler`" in warploom("sweep", file, "--vary=scheduler=a,b", status=2).stderr
+    assert "`dram.channel_bits`" in warploom("sweep", file, "--vary=dram.bandwidth=1,2", status=2).stderr
     assert "`l2.sise` is not a key" in warploom("sweep", file, *GRID, "--cost=l2.sise", status=2).stderr
+    for formula in ("print(compute_units)", "compute_units (2)", "1 < 2", "1 / 0"):
+        assert f"--cost: `{formula}` is" in warploom("sweep", file, *GRID, "--cost", formula, status=2).stderr
+    for option in ("--csv", "--report"):
+        assert "cannot write no/x" in warploom("sweep", file, *GRID, f"{option}=no/x", status=2).stderr
+    assert not list(tmp_path.glob("sweep.csv*"))
     huge = [f"--vary=compute_units={many}", f"--vary=l2.slices={many}"]
     assert "at most 100000 designs" in warploom("sweep", file, *huge, status=2).stderr
 

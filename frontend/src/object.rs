@@ -70,6 +70,8 @@ impl Code {
 #[derive(Serialize, Deserialize)]
 struct Stored<T> {
     format: u32,
+    /// A later format need not have it.
+    #[serde(default)]
     object: T,
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use warploom_frontend::{BuildOptions, Object, ObjectKind, Source, compile};
-use warploom_isa::Module;
+use warploom_isa::{Data, Module};
 use warploom_jit::{Checks, LoadedModule, Memory};
 
 use crate::mailbox::{Mailbox, Message};
@@ -59,7 +59,12 @@ impl Device {
             outputs: Default::default(),
             ..settings.clone()
         };
-        Self::on_memory(&settings, self.0.description.clone(), self.0.memory.clone())
+        self.twin(&settings)
+    }
+
+    /// A device that shares this one's memory, with a clock and caches of its own.
+    pub(crate) fn twin(&self, settings: &Settings) -> Result<Self, Error> {
+        Self::on_memory(settings, self.0.description.clone(), self.0.memory.clone())
     }
 
     fn on_memory(
@@ -135,27 +140,29 @@ impl Device {
     /// Lowers compiled code for this GPU, and gives its variables their memory.
     #[doc(hidden)]
     pub fn load(&self, object: &Object) -> Result<Program, Error> {
-        self.load_into(object, None)
+        self.load_into(object, |_| None)
     }
 
-    /// As [`Self::load`]; the buffers for the program's data may be given.
+    /// As [`Self::load`]; `placed` may give the buffer for a constant or a variable.
     pub(crate) fn load_into(
         &self,
         object: &Object,
-        data: Option<Vec<Buffer>>,
+        mut placed: impl FnMut(&Data) -> Option<Buffer>,
     ) -> Result<Program, Error> {
         let mut module = warploom_frontend::lower(object, &self.description().target())?;
         // A capture stores the data of the code that a replay without checks would run.
-        if self.0.checks == Checks::All && !self.0.captures && data.is_none() {
+        if self.0.checks == Checks::All && !self.0.captures {
             module = stand_in_for_checking(object, &module, self.description(), self.0.shows_time)
                 .unwrap_or(module);
         }
         let module = Arc::new(module);
         check_warp_size(&module, self.description().warp_size)?;
-        let loaded = match data {
-            Some(buffers) => LoadedModule::load_into(module.clone(), &self.0.memory, buffers)?,
-            None => self.allocate(|memory| LoadedModule::load(module.clone(), memory))?,
-        };
+        let buffers = module
+            .data
+            .values()
+            .map(|data| placed(data).map_or_else(|| self.buffer(data.bytes as usize), Ok));
+        let buffers = buffers.collect::<Result<_, _>>()?;
+        let loaded = LoadedModule::load_into(module.clone(), &self.0.memory, buffers)?;
         Ok(Program::new(
             module,
             loaded,

@@ -57,6 +57,7 @@ pub use workload::{Playback, Played, Workload};
 #[doc(hidden)]
 pub use {
     command::Side,
+    outputs::protect,
     session::Session,
     source_file::compile_file,
     warploom_frontend as compiler, warploom_isa as isa,

@@ -159,6 +159,13 @@ impl Settings {
         Ok(Description::load(&self.gpu, &overrides)?)
     }
 
+    /// The file that `gpu` names, unless it names a shipped description.
+    #[doc(hidden)]
+    pub fn description_file(&self) -> Option<PathBuf> {
+        let is_shipped = Description::shipped().any(|name| name.eq_ignore_ascii_case(&self.gpu));
+        (!is_shipped).then(|| self.gpu.clone().into())
+    }
+
     pub(crate) fn thread_count(&self) -> usize {
         let cores = || std::thread::available_parallelism().ok();
         self.threads.or_else(cores).map_or(1, NonZeroUsize::get)

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
-use crate::text::{count, duration, one_line};
-use crate::{LaunchStats, Statistics};
+use crate::text::{count, counted, duration, one_line};
+use crate::{BusyTime, Design, LaunchStats, Statistics};
 
 /// Smaller relative changes are not shown.
 const NOTICEABLE: f64 = 0.02;
 
+const MOST_KEYS: usize = 20;
 const MOST_COUNTERS: usize = 8;
 const MOST_REASONS: usize = 4;
 
@@ -26,14 +27,7 @@ pub fn diff(before: &Statistics, after: &Statistics) -> String {
 }
 
 fn write_diff(out: &mut impl Write, before: &Statistics, after: &Statistics) -> fmt::Result {
-    let design = |run: &Statistics| {
-        [std::slice::from_ref(&run.gpu), &run.overrides]
-            .concat()
-            .join(" ")
-    };
-    if design(before) != design(after) {
-        writeln!(out, "GPU: {} → {}", design(before), design(after))?;
-    }
+    write_designs(out, &before.design, &after.design)?;
     let (mut old, mut new) = (kernels(before), kernels(after));
     let mut pairs = Vec::new();
     for kernel in std::mem::take(&mut old) {
@@ -44,6 +38,13 @@ fn write_diff(out: &mut impl Write, before: &Statistics, after: &Statistics) -> 
     }
     let renamed = old.len().min(new.len());
     pairs.extend(old.drain(..renamed).zip(new.drain(..renamed)));
+    if pairs.len() + old.len() + new.len() > 1 {
+        let [old, new] = [before, after].map(|run| Kernel {
+            name: "All kernels",
+            launches: run.launches.iter().collect(),
+        });
+        write_times(out, &old, &new)?;
+    }
     for (old, new) in &pairs {
         write_pair(out, old, new)?;
     }
@@ -53,6 +54,25 @@ fn write_diff(out: &mut impl Write, before: &Statistics, after: &Statistics) -> 
         })?;
     }
     Ok(())
+}
+
+fn write_designs(out: &mut impl Write, old: &Design, new: &Design) -> fmt::Result {
+    if old.warploom != new.warploom {
+        let [old, new] = [old, new].map(|design| one_line(&design.warploom, 20));
+        writeln!(out, "Warploom: {old} → {new}")?;
+    }
+    let changes = old.changes(new);
+    if changes.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "GPU: {old} → {new}")?;
+    for (key, change) in changes.iter().take(MOST_KEYS) {
+        writeln!(out, "  {key:31} {change}")?;
+    }
+    match changes.len().saturating_sub(MOST_KEYS) {
+        0 => Ok(()),
+        more => writeln!(out, "  and {}", counted(more as u64, "more key")),
+    }
 }
 
 fn kernels(run: &Statistics) -> Vec<Kernel<'_>> {
@@ -73,7 +93,17 @@ fn kernels(run: &Statistics) -> Vec<Kernel<'_>> {
 
 impl<'a> Kernel<'a> {
     fn ns(&self) -> Option<u64> {
-        self.launches.iter().map(|launch| launch.ns).sum()
+        let spans = self
+            .launches
+            .iter()
+            .map(|launch| launch.ns.map(|_| launch.span()));
+        Some(spans.collect::<Option<BusyTime>>()?.ns)
+    }
+
+    fn failure(&self) -> Option<&'a String> {
+        self.launches
+            .iter()
+            .find_map(|launch| launch.failure.as_ref())
     }
 
     fn totals(
@@ -144,24 +174,35 @@ impl<'a> Kernel<'a> {
     }
 }
 
-fn write_pair(out: &mut impl Write, old: &Kernel, new: &Kernel) -> fmt::Result {
+fn write_times(out: &mut impl Write, old: &Kernel, new: &Kernel) -> fmt::Result {
     write!(out, "{}", one_line(old.name, 60))?;
     if old.name != new.name {
         write!(out, " → {}", one_line(new.name, 60))?;
     }
+    let stopped = match (old.failure(), new.failure()) {
+        (Some(_), Some(_)) => Some("both runs"),
+        (Some(_), None) => Some("the first run"),
+        (None, failure) => failure.map(|_| "the second run"),
+    };
+    if let Some(runs) = stopped {
+        return writeln!(out, ": no comparison, since a launch was stopped in {runs}");
+    }
     match (old.ns(), new.ns()) {
-        (Some(old), Some(new)) if old == new => writeln!(out, ": {}, the same", duration(old))?,
+        (Some(old), Some(new)) if old == new => writeln!(out, ": {}, the same", duration(old)),
         (Some(old), Some(new)) => {
-            let factor = old.max(new) as f64 / old.min(new) as f64;
+            let factor = old.max(new) as f64 / old.min(new).max(1) as f64;
             let word = if new < old { "faster" } else { "slower" };
-            writeln!(
-                out,
-                ": {} → {}, {factor:.2} times {word}",
-                duration(old),
-                duration(new)
-            )?;
+            let [old, new] = [old, new].map(duration);
+            writeln!(out, ": {old} → {new}, {factor:.2} times {word}")
         }
-        _ => writeln!(out, ": no time, since a run was in functional mode")?,
+        _ => writeln!(out, ": no time, since a run was in functional mode"),
+    }
+}
+
+fn write_pair(out: &mut impl Write, old: &Kernel, new: &Kernel) -> fmt::Result {
+    write_times(out, old, new)?;
+    if let Some(failure) = old.failure().or(new.failure()) {
+        return writeln!(out, "  {}", one_line(failure, 98));
     }
     for ((label, old), (_, new)) in old.facts().into_iter().zip(new.facts()) {
         if old != new {

@@ -3,6 +3,7 @@
 //! All of them are made from the same [`LaunchStats`] and events, so they agree. Each file is valid
 //! after every launch, and several processes can add to it.
 
+mod design;
 mod diff;
 mod file;
 mod perfetto;
@@ -12,10 +13,13 @@ mod summary;
 pub mod text;
 mod verdict;
 
+pub use design::Design;
 pub use diff::diff;
 pub use file::Error;
 pub use perfetto::{Trace, TraceOptions};
 pub use report::{Report, sweep_report};
-pub use stats::{FaultStats, LaunchStats, Launched, LineStats, Statistics, StatsFile, Timing};
-pub use summary::Summary;
+pub use stats::{
+    BusyTime, FaultStats, LaunchStats, Launched, LineStats, Span, Statistics, StatsFile, Timing,
+};
+pub use summary::{Counted, Summary};
 pub use verdict::{Cause, Finding, Verdict};

@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
+use serde::{Deserialize, Serialize};
+
 use crate::text::{bar, bytes, count, counted, duration, one_line, percent, ratio, sizes};
-use crate::{LaunchStats, Timing};
+use crate::{BusyTime, LaunchStats, Span, Timing};
 
 const WIDTH: usize = 100;
 const LABEL_WIDTH: usize = 14;
@@ -17,23 +19,46 @@ pub struct Summary {
     kernels: BTreeMap<String, Totals>,
 }
 
+/// What the summary needs of every launch.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Counted {
+    /// When it ran.
+    pub span: Span,
+    /// The instructions that its warps executed.
+    pub warp_instructions: u64,
+    /// How often its work-items did wrong.
+    pub faults: u64,
+    /// Whether it was stopped before its end.
+    pub stopped: bool,
+}
+
 #[derive(Default)]
 struct Totals {
-    launches: u64,
-    ns: u64,
+    spans: Vec<Span>,
     warp_instructions: u64,
     faults: u64,
+    stopped: u64,
     longest: Option<LaunchStats>,
+}
+
+impl Totals {
+    fn launches(&self) -> u64 {
+        self.spans.len() as u64
+    }
+
+    fn ns(&self) -> u64 {
+        BusyTime::from_iter(self.spans.iter().copied()).ns
+    }
 }
 
 impl Summary {
     /// Counts a launch.
-    pub fn count(&mut self, kernel: &str, ns: u64, warp_instructions: u64, faults: u64) {
+    pub fn count(&mut self, kernel: &str, launch: Counted) {
         let totals = self.kernels.entry(kernel.into()).or_default();
-        totals.launches += 1;
-        totals.ns += ns;
-        totals.faults += faults;
-        totals.warp_instructions += warp_instructions;
+        totals.spans.push(launch.span);
+        totals.faults += launch.faults;
+        totals.stopped += u64::from(launch.stopped);
+        totals.warp_instructions += launch.warp_instructions;
     }
 
     /// Offers a launch for showing in detail. The longest of the costliest kernel is shown.
@@ -63,53 +88,40 @@ impl Summary {
 
     fn write(&self, out: &mut impl Write, gpu: &str) -> fmt::Result {
         let mut kernels: Vec<_> = self.kernels.iter().collect();
-        kernels.sort_by_key(|(_, totals)| Reverse((totals.ns, totals.warp_instructions)));
+        kernels.sort_by_cached_key(|(_, totals)| Reverse((totals.ns(), totals.warp_instructions)));
         let total = |part: fn(&Totals) -> u64| self.kernels.values().map(part).sum::<u64>();
-        let launches = total(|totals| totals.launches);
-        let ns = total(|totals| totals.ns);
+        let launches = total(Totals::launches);
         let instructions = counted(total(|totals| totals.warp_instructions), "warp instruction");
         write!(out, "warploom: {} on {gpu}", counted(launches, "launch"))?;
         match total(|totals| totals.faults) {
             0 => {}
             faults => write!(out, " with {}", counted(faults, "fault"))?,
         }
-        let longest = kernels
-            .first()
-            .and_then(|(_, totals)| totals.longest.as_ref());
-        let Some((longest, timing)) =
-            longest.and_then(|launch| Some((launch, launch.timing.as_ref()?)))
-        else {
+        match total(|totals| totals.stopped) {
+            0 => {}
+            stopped => write!(out, ", {} stopped", count(stopped))?,
+        }
+        let timed = kernels.iter().filter_map(|(_, totals)| {
+            let launch = totals.longest.as_ref()?;
+            Some((launch, launch.timing.as_ref()?, totals.launches()))
+        });
+        // A kernel that only waits for another does not explain the time.
+        let shown = timed.min_by_key(|(_, timing, _)| timing.verdict.waits_for_another());
+        let Some((longest, timing, of_its_kernel)) = shown else {
             return match launches {
                 0 => writeln!(out),
                 _ => writeln!(out, ", {instructions}; functional mode models no time"),
             };
         };
+        let spans = self.kernels.values().flat_map(|totals| &totals.spans);
+        let ns = BusyTime::from_iter(spans.copied()).ns;
         writeln!(out, ", {} simulated, {instructions}", duration(ns))?;
         if kernels.len() > 1 {
-            for (name, totals) in kernels.iter().take(MOST_ROWS) {
-                let share = ratio(totals.ns, ns);
-                let time = duration(totals.ns);
-                let name = one_line(name, 40);
-                let launches = counted(totals.launches, "launch");
-                writeln!(
-                    out,
-                    "  {:>4} {} {time:>9}  {name}, {launches}",
-                    percent(share),
-                    bar(share, 10)
-                )?;
-            }
-            if kernels.len() > MOST_ROWS {
-                writeln!(
-                    out,
-                    "  and {}",
-                    counted((kernels.len() - MOST_ROWS) as u64, "more kernel")
-                )?;
-            }
+            write_kernels(out, &kernels, ns)?;
         }
-        let which = if kernels[0].1.launches > 1 {
-            ", its longest launch"
-        } else {
-            ""
+        let which = match of_its_kernel {
+            1 => "",
+            _ => ", its longest launch",
         };
         let global = sizes(&longest.global_size);
         let group = sizes(&longest.group_size);
@@ -118,7 +130,41 @@ impl Summary {
             out,
             "{name}{which}: {global} work-items in work-groups of {group}"
         )?;
-        write_details(out, longest, timing)
+        match longest.failure {
+            Some(_) => {
+                let cycles = counted(longest.cycles.unwrap_or(0), "cycle");
+                let text = format!("after {cycles}. {}", timing.verdict.text);
+                row(out, "stopped", &text)?;
+                write_costliest(out, timing)
+            }
+            None => write_details(out, longest, timing),
+        }
+    }
+}
+
+fn write_kernels(out: &mut impl Write, kernels: &[(&String, &Totals)], ns: u64) -> fmt::Result {
+    for (name, totals) in kernels.iter().take(MOST_ROWS) {
+        let share = ratio(totals.ns(), ns);
+        let time = duration(totals.ns());
+        let name = one_line(name, 40);
+        let launches = counted(totals.launches(), "launch");
+        writeln!(
+            out,
+            "  {:>4} {} {time:>9}  {name}, {launches}",
+            percent(share),
+            bar(share, 10)
+        )?;
+    }
+    if kernels.len() > MOST_ROWS {
+        let more = (kernels.len() - MOST_ROWS) as u64;
+        writeln!(out, "  and {}", counted(more, "more kernel"))?;
+    }
+    match kernels.iter().map(|(_, totals)| totals.ns()).sum::<u64>() > ns {
+        true => writeln!(
+            out,
+            "  Kernels ran at the same time, so their shares overlap."
+        ),
+        false => Ok(()),
     }
 }
 
@@ -160,7 +206,22 @@ fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) ->
             .join(", "),
     )?;
     write_memory(out, launch)?;
+    write_costliest(out, timing)?;
+    timing.verdict.findings.first().map_or(Ok(()), |finding| {
+        let line = finding
+            .line
+            .map(|line| format!(", line {line}"))
+            .unwrap_or_default();
+        row(
+            out,
+            "try first",
+            &format!("{}{line}. {}", finding.cause, finding.text),
+        )
+    })
+}
 
+fn write_costliest(out: &mut impl Write, timing: &Timing) -> fmt::Result {
+    let total = timing.warp_cycles.values().sum();
     let mut lines: Vec<_> = timing
         .lines
         .iter()
@@ -176,17 +237,7 @@ fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) ->
         );
         writeln!(out, "  {label:LABEL_WIDTH$}{share:>3}  {text}")?;
     }
-    timing.verdict.findings.first().map_or(Ok(()), |finding| {
-        let line = finding
-            .line
-            .map(|line| format!(", line {line}"))
-            .unwrap_or_default();
-        row(
-            out,
-            "try first",
-            &format!("{}{line}. {}", finding.cause, finding.text),
-        )
-    })
+    Ok(())
 }
 
 fn write_memory(out: &mut impl Write, launch: &LaunchStats) -> fmt::Result {

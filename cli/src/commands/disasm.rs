@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use warploom_runtime::{compile_file, compiler};
+use warploom_runtime::{Workload, compile_file, compiler};
 
 use super::{Design, show};
 
 /// Print the instructions that a kernel is lowered to
 #[derive(clap::Args)]
 pub struct Disasm {
-    /// OpenCL C, or SPIR-V in a file that ends in .spv
+    /// OpenCL C, SPIR-V in a .spv file, a launch file that ends in .toml, or a capture
+    #[arg(value_name = "FILE|DIR")]
     file: PathBuf,
 
     /// Print only this kernel
@@ -34,20 +35,33 @@ pub struct Disasm {
 impl Disasm {
     pub fn execute(self) -> Result<ExitCode> {
         let target = self.design.settings().description()?.target();
-        let mut module = compiler::lower(&compile_file(&self.file, &self.options)?, &target)?;
+        let is_workload = self.file.is_dir()
+            || (self.file.extension()).is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
+        ensure!(
+            !is_workload || self.options.is_empty(),
+            "--options is for a kernel's file; {} has its own",
+            self.file.display()
+        );
+        let programs = match is_workload {
+            true => Workload::open(&self.file)?.programs()?,
+            false => vec![compile_file(&self.file, &self.options)?],
+        };
+        let modules = programs.iter().map(|it| compiler::lower(it, &target));
+        let mut modules = modules.collect::<Result<Vec<_>, _>>()?;
         if let Some(name) = &self.kernel {
-            let known: Vec<_> = module
-                .kernels
-                .iter()
-                .map(|kernel| kernel.name.as_str())
-                .collect();
+            let kernels = modules.iter().flat_map(|module| &module.kernels);
+            let known: Vec<_> = kernels.map(|kernel| kernel.name.as_str()).collect();
             ensure!(
                 known.contains(&name.as_str()),
                 "there is no kernel `{name}`; the program has: {}",
                 known.join(", ")
             );
-            module.kernels.retain(|kernel| kernel.name == *name);
+            modules.retain_mut(|module| {
+                module.kernels.retain(|kernel| kernel.name == *name);
+                !module.kernels.is_empty()
+            });
         }
-        show(module)
+        let listings: Vec<_> = modules.iter().map(ToString::to_string).collect();
+        show(listings.join("\n"))
     }
 }

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
-use warploom_runtime::{Numbers, Playback, Played, Session, Settings, Workload};
+use warploom_runtime::{Numbers, Playback, Played, Session, Settings, Workload, protect};
 
 use super::warn;
 use crate::{FAULTED, INTERRUPTED};
@@ -39,26 +39,7 @@ pub struct Launch {
 impl Launch {
     pub fn execute(self) -> Result<ExitCode> {
         let workload = Workload::open(&self.workload)?;
-        let own = self.workload.canonicalize()?;
-        let outputs = &self.settings.outputs;
-        for output in [
-            &outputs.capture,
-            &outputs.stats,
-            &outputs.trace,
-            &outputs.report,
-        ]
-        .into_iter()
-        .flatten()
-        {
-            let overwrites = output
-                .canonicalize()
-                .is_ok_and(|output| own.starts_with(output));
-            ensure!(
-                !overwrites,
-                "writing to {} would destroy what is to be run",
-                output.display()
-            );
-        }
+        protect(self.settings.outputs.files(), &workload.files())?;
         let mut playback = Playback::default();
         playback.launches = self.launches;
         playback.save_to = Some(self.out).filter(|_| !self.no_save);

@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
-use warploom_runtime::{Session, Settings};
+use warploom_runtime::{Session, Settings, protect};
 
 use super::warn;
 use crate::{FAULTED, driver};
@@ -31,6 +31,10 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<ExitCode> {
+        protect(
+            self.settings.outputs.files(),
+            &[self.command[0].clone().into()],
+        )?;
         // Refused here, a mistake cannot be hidden behind the program's "no device found".
         let session = Session::begin(&self.settings)?;
         let mut signals = Signals::new(watched_signals()).context("cannot handle signals")?;

@@ -1,12 +1,12 @@
 //! `warploom sweep`.
 
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{fs, thread};
+use std::{fs, io, thread};
 
 use anyhow::{Context, Result};
-use warploom_runtime::{Numbers, traces};
+use warploom_runtime::{Numbers, Workload, protect, traces};
 
 use super::{Design, show, warn};
 use crate::FAULTED;
@@ -93,7 +93,23 @@ impl Sweep {
             .cost
             .map(|formula| Cost::new(formula, &base))
             .transpose()?;
-        let points = Points::new(&settings, &grid, &self.workloads, self.launches, &self.csv)?;
+        let workloads = self.workloads.iter();
+        let workloads = workloads.map(|path| Ok((path.clone(), Workload::open(path)?)));
+        let workloads = workloads.collect::<Result<Vec<_>>>()?;
+        let cannot_write = |path: &Path| format!("cannot write {}", path.display());
+        if self.slurm_task_of.is_none() {
+            let outputs = [self.csv.as_path()]
+                .into_iter()
+                .chain(self.report.as_deref());
+            let inputs = workloads.iter().flat_map(|(_, workload)| workload.files());
+            let inputs: Vec<_> = inputs.chain(settings.description_file()).collect();
+            protect(outputs.clone(), &inputs)?;
+            for path in outputs {
+                check_writable(path).with_context(|| cannot_write(path))?;
+            }
+        }
+        let points = Points::new(&settings, &grid, &workloads, self.launches, &self.csv)?;
+        drop(workloads);
         if let Some(tasks) = self.slurm_task_of {
             return slurm::work(&points, tasks).map(|()| ExitCode::SUCCESS);
         }
@@ -108,7 +124,6 @@ impl Sweep {
             None => points.run(|_| true, threads, self.quiet)?,
         }
         let table = Table::gather(&base, &grid, &points, cost.as_ref())?;
-        let cannot_write = |path: &PathBuf| format!("cannot write {}", path.display());
         table
             .write_csv(&self.csv)
             .with_context(|| cannot_write(&self.csv))?;
@@ -130,5 +145,17 @@ impl Sweep {
                 ExitCode::SUCCESS
             }
         })
+    }
+}
+
+/// Finds out before the work what writing its result would, and leaves the path as it is.
+fn check_writable(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Err(_) => fs::File::create_new(path).and_then(|_| fs::remove_file(path)),
+        Ok(file) if file.is_file() || path.is_dir() => {
+            fs::File::options().append(true).open(path).map(drop)
+        }
+        // Opening a pipe would be seen at its other end.
+        Ok(_) => Ok(()),
     }
 }

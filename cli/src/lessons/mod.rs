@@ -48,7 +48,8 @@ const LESSONS: [(&str, [&str; 3]); 8] = built_in!(
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Script {
-    format: u32,
+    #[serde(rename = "format")]
+    _format: u32,
     title: String,
     question: String,
     /// The change: a text of the kernel or of the launch file, and what replaces it.
@@ -111,13 +112,15 @@ impl Lesson {
             ),
         };
         let texts = texts.map(|text| text.replace("\r\n", "\n"));
-        let script: Script = toml::from_str(&texts[0]).context(FILES[0])?;
-        ensure!(
-            script.format == 1,
-            "{}: this Warploom reads format 1, not {}",
-            FILES[0],
-            script.format
-        );
+        let keys: toml::Table = toml::from_str(&texts[0]).context(FILES[0])?;
+        if let Some(format) = keys.get("format").and_then(toml::Value::as_integer) {
+            ensure!(
+                format == 1,
+                "{}: this Warploom reads format 1, not {format}",
+                FILES[0]
+            );
+        }
+        let script = toml::from_str(&texts[0]).context(FILES[0])?;
         Ok(Self {
             name,
             script,

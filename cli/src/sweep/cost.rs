@@ -1,6 +1,6 @@
 //! The user's formula for what a design costs.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use warploom_runtime::Description;
 
 pub struct Cost {
@@ -11,6 +11,7 @@ impl Cost {
     /// Checks the formula on the base design.
     pub fn new(formula: String, base: &Description) -> Result<Self> {
         let cost = Self { formula };
+        ensure!(is_plain(&cost.formula), cost.malformed());
         cost.of(base)?;
         Ok(cost)
     }
@@ -35,15 +36,32 @@ impl Cost {
                 .find(|setting| undotted(&setting.key) == name)?
                 .number
         };
-        fasteval::ez_eval(&undotted(&self.formula), &mut key).map_err(|error| match error {
-            fasteval::Error::Undefined(name) => anyhow!(
-                "--cost: `{}` is not a key with a number",
-                name.replace("__", ".")
-            ),
-            _ => anyhow!(
-                "--cost: `{}` is not a formula of numbers, keys, + - * / ^ and brackets",
-                self.formula
-            ),
-        })
+        let cost =
+            fasteval::ez_eval(&undotted(&self.formula), &mut key).map_err(|error| match error {
+                fasteval::Error::Undefined(name) => anyhow!(
+                    "--cost: `{}` is not a key with a number",
+                    name.replace("__", ".")
+                ),
+                _ => self.malformed(),
+            })?;
+        ensure!(cost.is_finite(), "--cost: `{}` is {cost}", self.formula);
+        Ok(cost)
     }
+
+    fn malformed(&self) -> anyhow::Error {
+        anyhow!(
+            "--cost: `{}` is not a formula of numbers, keys, + - * / ^ and brackets",
+            self.formula
+        )
+    }
+}
+
+/// The evaluator knows more operators, and functions, which a name before a bracket would call.
+fn is_plain(formula: &str) -> bool {
+    let in_word = |c: char| c.is_ascii_alphanumeric() || "_.".contains(c);
+    let mut before_brackets = formula.split('(').rev().skip(1);
+    formula
+        .chars()
+        .all(|c| in_word(c) || c.is_whitespace() || "+-*/^()".contains(c))
+        && !before_brackets.any(|text| text.trim_end().ends_with(in_word))
 }

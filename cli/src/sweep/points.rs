@@ -17,11 +17,14 @@ use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tempfile::NamedTempFile;
 use twox_hash::XxHash3_128;
-use warploom_runtime::traces::{LaunchStats, Statistics};
+use warploom_runtime::traces::{BusyTime, LaunchStats, Statistics};
 use warploom_runtime::{Numbers, Settings, Workload};
 
 use super::Grid;
 use crate::{FAILED, FAULTED, INTERRUPTED};
+
+/// The name of each file that a sweep keeps in its folder starts with this.
+pub const PART: &str = "warploom-part-";
 
 /// The totals of a workload's launches, or why it failed.
 pub type Outcome = std::result::Result<Totals, String>;
@@ -56,14 +59,11 @@ impl Points {
     pub fn new(
         settings: &Settings,
         grid: &Grid,
-        workloads: &[PathBuf],
+        workloads: &[(PathBuf, Workload)],
         launches: Option<Numbers>,
         csv: &Path,
     ) -> Result<Self> {
-        let fingerprints = workloads
-            .iter()
-            .map(|path| Ok(Workload::open(path)?.fingerprint()));
-        let fingerprints = fingerprints.collect::<Result<Vec<_>>>()?;
+        let fingerprints: Vec<_> = workloads.iter().map(|(_, it)| it.fingerprint()).collect();
         let base = settings.description()?;
         let common = format!(
             "{} {launches:?} {:?}",
@@ -85,7 +85,7 @@ impl Points {
                 };
                 let file = design
                     .as_ref()
-                    .map(|design| format!("{:032x}.json", hash(design)));
+                    .map(|design| format!("{PART}{:032x}.json", hash(design)));
                 points.push(Point {
                     workload,
                     overrides: overrides.clone(),
@@ -99,7 +99,7 @@ impl Points {
                 .with_context(|| format!("cannot write beside {}", csv.display()))?;
         }
         Ok(Self {
-            workloads: workloads.into(),
+            workloads: workloads.iter().map(|(path, _)| path.clone()).collect(),
             folder,
             settings: settings.clone(),
             launches,
@@ -231,7 +231,7 @@ impl Points {
         };
 
         let store = || -> Result<_> {
-            let file = NamedTempFile::new_in(&self.folder)?;
+            let file = NamedTempFile::with_prefix_in(PART, &self.folder)?;
             serde_json::to_writer(&file, &outcome)?;
             Ok(file.persist(self.folder.join(point.file.as_deref().unwrap_or_default()))?)
         };
@@ -240,32 +240,22 @@ impl Points {
             .with_context(|| format!("cannot write to {}", self.folder.display()))
     }
 
-    /// Removes the partial results of a sweep that is complete.
+    /// Removes the partial results of a sweep that is complete, and their folder if that is all.
     pub fn discard(&self) {
-        _ = fs::remove_dir_all(&self.folder);
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(PART) {
+                _ = fs::remove_file(entry.path());
+            }
+        }
+        _ = fs::remove_dir(&self.folder);
     }
 }
 
-fn totals(mut launches: Vec<LaunchStats>, warning: &str) -> Totals {
-    launches.sort_by_key(|launch| launch.start_ns);
-    let mut ns = 0;
-    let mut cycles = 0;
+fn totals(launches: Vec<LaunchStats>, warning: &str) -> Totals {
+    let BusyTime { ns, cycles } = launches.iter().map(LaunchStats::span).collect();
     let mut counters = BTreeMap::new();
-    let mut busy_until = 0;
-    for launch in launches {
-        let own_ns = launch.ns.unwrap_or(0);
-        let own_cycles = launch.cycles.unwrap_or(0);
-        let end = launch.start_ns + own_ns;
-        let alone = end.saturating_sub(launch.start_ns.max(busy_until));
-        ns += alone;
-        cycles += (u128::from(own_cycles) * u128::from(alone))
-            .checked_div(own_ns.into())
-            .map_or(own_cycles, |part| part as u64);
-        busy_until = busy_until.max(end);
-        launch
-            .counters
-            .into_iter()
-            .for_each(|(name, value)| *counters.entry(name).or_default() += value);
+    for (name, value) in launches.into_iter().flat_map(|launch| launch.counters) {
+        *counters.entry(name).or_default() += value;
     }
     Totals {
         ns,

@@ -7,6 +7,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use super::Points;
+use super::points::PART;
 
 /// The command comes as arguments, so no shell ever parses it.
 const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
@@ -18,7 +19,7 @@ pub fn submit(points: &Points, most_tasks: NonZeroUsize) -> Result<()> {
     if tasks == 0 {
         return Ok(());
     }
-    let script = points.folder.join("task.sh");
+    let script = points.folder.join(format!("{PART}task.sh"));
     let logs = points.folder.display().to_string();
     fs::write(&script, SCRIPT).with_context(|| format!("cannot write {}", script.display()))?;
     let mut sbatch = Command::new("sbatch");
@@ -27,7 +28,7 @@ pub fn submit(points: &Points, most_tasks: NonZeroUsize) -> Result<()> {
         "--job-name=warploom-sweep",
         &format!("--array=0-{}", tasks - 1),
     ]);
-    sbatch.arg(format!("--output={}/task-%a.log", logs.replace('%', "%%")));
+    sbatch.arg(format!("--output={}/{PART}%a.log", logs.replace('%', "%%")));
     sbatch
         .arg(std::path::absolute(script)?)
         .arg(env::current_exe()?);

@@ -5,10 +5,18 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
+use warploom_traces::Design;
 
 use crate::{Argument, Buffer};
 
 pub const FORMAT: u32 = 1;
+
+/// All that the first line has in every format.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Version {
+    Capture { format: u32 },
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,9 +24,10 @@ pub enum Entry {
     /// The first line.
     Capture {
         format: u32,
-        gpu: String,
         /// The address of offset zero. It matters if buffers or arguments hold pointers.
         base: u64,
+        #[serde(flatten)]
+        design: Design,
     },
     /// The host has handed over more commands.
     Flush,
@@ -50,12 +59,18 @@ pub struct Launch {
     pub command: u64,
     pub kernel: String,
     pub program: Hash,
-    /// Where the program's constants and variables are.
-    pub data: Vec<Place>,
+    pub data: Vec<Datum>,
     pub global_size: Vec<u32>,
     pub group_size: Vec<u32>,
     pub offset: Vec<u32>,
     pub arguments: Vec<Stored>,
+}
+
+/// One of a program's constants and variables. Another release may lower the program to others.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Datum {
+    pub name: String,
+    pub at: Place,
 }
 
 /// Bytes of device memory.

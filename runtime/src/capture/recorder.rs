@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use warploom_isa::{Execution, Op, Origin, ParamId, Space};
 use warploom_jit::Memory;
+use warploom_traces::Design;
 
-use super::format::{Contents, Entry, FORMAT, Hash, Launch, Place};
-use super::{CONTENTS, LOG, OTHER_PROCESS, PROGRAMS};
+use super::format::{Contents, Datum, Entry, FORMAT, Hash, Launch, Place};
+use super::{CONTENTS, DESCRIPTION, LOG, PROGRAMS, folder_of};
 use crate::command::{LaunchWork, Transfer};
 use crate::{Argument, Buffer, Description, Error, Kernel, Side};
 
@@ -42,20 +43,19 @@ impl Recorder {
         folder: &Path,
         process: u32,
         gpu: &Description,
+        overrides: &[String],
         memory: Memory,
     ) -> Result<Self, Error> {
-        let folder = match process {
-            0 => folder.into(),
-            _ => folder.join(format!("{OTHER_PROCESS}{process}")),
-        };
+        let folder = folder_of(folder, process);
         let make = |name| fs::create_dir_all(folder.join(name));
         let log = make(PROGRAMS)
             .and_then(|()| make(CONTENTS))
+            .and_then(|()| fs::write(folder.join(DESCRIPTION), gpu.to_toml()))
             .and_then(|()| File::create(folder.join(LOG)));
         let header = Entry::Capture {
             format: FORMAT,
-            gpu: gpu.name().into(),
             base: memory.base_address(),
+            design: Design::new(gpu, overrides),
         };
         Ok(Self {
             log: log.map_err(failure(&folder))?,
@@ -93,11 +93,16 @@ impl Recorder {
         }
         let (kernel, range) = (&work.kernel, work.launch.range());
         let axes = |sizes: [u32; 3]| sizes[..range.dimensions.clamp(1, 3) as usize].to_vec();
+        let data = kernel.module().data.values().zip(kernel.data());
+        let data = data.map(|(data, buffer)| Datum {
+            name: data.name.clone(),
+            at: Place::of(buffer),
+        });
         let launch = Launch {
             program: self.store_program(kernel)?,
             command: self.start(id, reach, writes),
             kernel: kernel.code().name.clone(),
-            data: kernel.data().map(Place::of).collect(),
+            data: data.collect(),
             global_size: axes(range.global_size),
             group_size: axes(range.group_size),
             offset: axes(range.offset),

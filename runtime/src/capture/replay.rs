@@ -1,147 +1,38 @@
-//! Reading a capture, and running it again.
+//! Running one process's part of a capture again.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
 
-use warploom_frontend::Object;
-
-use super::format::{Contents, Entry, FORMAT, Hash, Launch, Place, Stored};
-use super::{CONTENTS, LOG, PROGRAMS};
+use super::format::{Contents, Datum, Entry, Hash, Launch, Place, Stored};
+use super::log::Log;
+use super::programs::{self, Loaded};
 use crate::workload::{Player, range_of};
-use crate::{Argument, Buffer, Command, Error, Image, ImageFormat, Pipe, Program, Side};
+use crate::{Argument, Buffer, Command, Error, Image, ImageFormat, Pipe, Side};
 
-/// A capture whose files have all been checked.
-pub struct Capture {
-    folder: PathBuf,
-    entries: Vec<Entry>,
-    hash: Hash,
-}
-
-fn damaged(path: &Path, problem: impl std::fmt::Display) -> Error {
-    Error::workload(path.display(), format!("the capture is damaged: {problem}"))
-}
-
-impl Capture {
-    pub fn open(folder: &Path) -> Result<Self, Error> {
-        let path = folder.join(LOG);
-        let log = fs::read(&path).map_err(Error::system(format!("read {}", path.display())))?;
-        if log.is_empty() {
-            return Err(Error::workload(
-                path.display(),
-                "the capture is empty, or was cut short",
-            ));
-        }
-        let mut entries = Vec::new();
-        let mut hash = Hash::default();
-        let mut end = None;
-        for (number, line) in (1..).zip(log.trim_ascii_end().split(|&byte| byte == b'\n')) {
-            let line = line.trim_ascii_end();
-            let entry = serde_json::from_slice(line);
-            match entry.map_err(|_| damaged(&path, format_args!("line {number} cannot be read")))? {
-                Entry::Capture { format, .. } if format > FORMAT => {
-                    return Err(Error::workload(
-                        path.display(),
-                        format!("its format {format} needs a later Warploom"),
-                    ));
-                }
-                Entry::End(expected) => end = Some(expected),
-                entry => {
-                    entries.push(entry);
-                    hash = hash.then(line);
-                }
-            }
-        }
-        match end {
-            None => return Err(damaged(&path, "it was cut short")),
-            Some(expected) if expected != hash => {
-                return Err(damaged(&path, "its lines do not match their checksum"));
-            }
-            Some(_) => {}
-        }
-        let capture = Self {
-            folder: folder.into(),
-            entries,
-            hash,
-        };
-        let files = capture.entries.iter().filter_map(|entry| match entry {
-            Entry::Contents(contents) | Entry::Written(contents) => {
-                Some((CONTENTS, contents.hash?))
-            }
-            Entry::Launch(launch) => Some((PROGRAMS, launch.program)),
-            _ => None,
-        });
-        for (folder, hash) in files.collect::<BTreeSet<_>>() {
-            capture.read(folder, hash)?;
-        }
-        Ok(capture)
-    }
-
-    pub fn fingerprint(&self) -> String {
-        self.hash.to_string()
-    }
-
-    fn read(&self, folder: &str, hash: Hash) -> Result<Vec<u8>, Error> {
-        let path = self.folder.join(folder).join(hash.to_string());
-        let bytes = fs::read(&path).map_err(|cause| damaged(&path, cause))?;
-        match Hash::of(&bytes) == hash {
-            true => Ok(bytes),
-            false => Err(damaged(&path, "the file does not match its checksum")),
-        }
-    }
-
-    pub fn play(&self, player: &mut Player) -> Result<(), Error> {
-        // Every buffer is a part of one allocation, so each is where it was and caches treat it
-        // alike.
-        let end = self
-            .entries
-            .iter()
-            .flat_map(places)
-            .map(|place| place.offsets().end)
-            .max();
-        let arena = player.device().buffer(end.unwrap_or(0) as usize)?;
-        arena.set_reachable(false);
-        let mut replay = Replay {
-            capture: self,
-            arena,
-            programs: BTreeMap::new(),
-            pipes: BTreeMap::new(),
-            running: BTreeMap::new(),
-            passed: Vec::new(),
-        };
-        self.entries
-            .iter()
-            .try_for_each(|entry| match player.is_done() {
-                true => Ok(()),
-                false => replay.entry(player, entry),
-            })
-    }
-}
-
-fn places(entry: &Entry) -> Vec<Place> {
-    match entry {
-        Entry::Contents(contents) | Entry::Written(contents) => vec![contents.at],
-        Entry::Copy { from, to, .. } => [*from, *to].into_iter().flatten().collect(),
-        Entry::Launch(launch) => {
-            let arguments = launch
-                .arguments
-                .iter()
-                .filter_map(|argument| match *argument {
-                    Stored::Buffer { at, .. }
-                    | Stored::Pipe { at, .. }
-                    | Stored::Image { at, .. } => Some(at),
-                    _ => None,
-                });
-            arguments.chain(launch.data.iter().copied()).collect()
-        }
-        _ => Vec::new(),
-    }
+/// `arena` covers all the memory that the log names.
+pub fn play(log: &Log, arena: &Buffer, player: &mut Player) -> Result<(), Error> {
+    let mut replay = Replay {
+        log,
+        arena,
+        programs: BTreeMap::new(),
+        filled: BTreeMap::new(),
+        pipes: BTreeMap::new(),
+        running: BTreeMap::new(),
+        passed: Vec::new(),
+    };
+    log.entries
+        .iter()
+        .try_for_each(|entry| match player.is_done() {
+            true => Ok(()),
+            false => replay.entry(player, entry),
+        })
 }
 
 struct Replay<'a> {
-    capture: &'a Capture,
-    arena: Buffer,
-    programs: BTreeMap<(Hash, Vec<Place>), Program>,
+    log: &'a Log,
+    arena: &'a Buffer,
+    programs: BTreeMap<(Hash, &'a [Datum]), Loaded>,
+    /// What was last put in each allocation.
+    filled: BTreeMap<Place, Option<Hash>>,
     pipes: BTreeMap<u64, Pipe>,
     /// The cue of each command that has not finished.
     running: BTreeMap<u64, usize>,
@@ -149,8 +40,8 @@ struct Replay<'a> {
     passed: Vec<usize>,
 }
 
-impl Replay<'_> {
-    fn entry(&mut self, player: &mut Player, entry: &Entry) -> Result<(), Error> {
+impl<'a> Replay<'a> {
+    fn entry(&mut self, player: &mut Player, entry: &'a Entry) -> Result<(), Error> {
         match entry {
             Entry::Capture { base, .. } if *base != self.arena.address() - self.arena.offset() => {
                 player.note(
@@ -169,9 +60,9 @@ impl Replay<'_> {
             Entry::Contents(Contents { at, hash }) | Entry::Written(Contents { at, hash }) => {
                 let is_allocation = matches!(entry, Entry::Contents(_));
                 let buffer = self.buffer(*at)?;
-                let bytes = hash.map_or(Ok(vec![0; buffer.len()]), |hash| {
-                    self.capture.read(CONTENTS, hash)
-                })?;
+                let bytes =
+                    hash.map_or(Ok(vec![0; buffer.len()]), |hash| self.log.contents(hash))?;
+                self.filled.insert(*at, *hash);
                 self.in_turn(
                     player,
                     Command::action(move || {
@@ -233,21 +124,28 @@ impl Replay<'_> {
         self.passed = vec![player.cue(command, &self.passed)];
     }
 
-    fn launch(&mut self, player: &mut Player, launch: &Launch) -> Result<Command, Error> {
-        let key = (launch.program, launch.data.clone());
+    fn launch(&mut self, player: &mut Player, launch: &'a Launch) -> Result<Command, Error> {
+        let key = (launch.program, &launch.data[..]);
         if !self.programs.contains_key(&key) {
-            let object = Object::from_bytes(&self.capture.read(PROGRAMS, launch.program)?)?;
-            let data = launch
-                .data
-                .iter()
-                .map(|&place| self.buffer(place))
-                .collect::<Result<_, _>>()?;
+            let data = launch.data.iter();
+            let data = data.map(|datum| Ok((datum, self.buffer(datum.at)?)));
+            let data = data.collect::<Result<_, Error>>()?;
+            let object = self.log.program(launch.program)?;
             self.programs
-                .insert(key.clone(), player.device().load_into(&object, Some(data))?);
+                .insert(key, programs::load(player.device(), &object, data)?);
         }
-        let kernel = self.programs[&key].kernel(&launch.kernel)?;
+        // The code is this release's, so its constants must be too.
+        for constant in &self.programs[&key].constants {
+            let Contents { at, hash } = constant.contents;
+            if self.filled.insert(at, hash) != Some(hash) {
+                let (buffer, bytes) = (constant.buffer.clone(), constant.bytes.clone());
+                let write = Command::action(move || _ = buffer.write(0, &bytes));
+                self.passed = vec![player.cue(write, &self.passed)];
+            }
+        }
+        let kernel = self.programs[&key].program.kernel(&launch.kernel)?;
         let range = range_of(&launch.global_size, &launch.group_size, &launch.offset)
-            .map_err(|problem| self.damaged(problem))?;
+            .map_err(|problem| self.log.damaged(problem))?;
         let arguments = launch.arguments.iter().map(|stored| self.argument(stored));
         Command::launch(&kernel, range, arguments.collect::<Result<_, _>>()?)
     }
@@ -278,7 +176,7 @@ impl Replay<'_> {
             } => {
                 let known = kind.parse().ok().zip(ImageFormat::new(order, channel_type));
                 let (kind, format) =
-                    known.ok_or_else(|| self.damaged("an image has no known format"))?;
+                    known.ok_or_else(|| self.log.damaged("an image has no known format"))?;
                 Argument::Image(Image::new(self.buffer(at)?, kind, format, size, pitches)?)
             }
         })
@@ -289,10 +187,6 @@ impl Replay<'_> {
             .map(|offset| offset.wrapping_sub(self.arena.offset()) as usize);
         self.arena
             .slice(start..end)
-            .ok_or_else(|| self.damaged("a buffer is outside device memory"))
-    }
-
-    fn damaged(&self, problem: &str) -> Error {
-        damaged(&self.capture.folder.join(LOG), problem)
+            .ok_or_else(|| self.log.damaged("a buffer is outside device memory"))
     }
 }

@@ -7,15 +7,13 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use warploom_traces::{LaunchStats, Summary};
+use warploom_traces::{Counted, LaunchStats, Summary};
 
 /// One line of a journal.
 #[derive(Serialize, Deserialize)]
 struct Entry<'a> {
     kernel: Cow<'a, str>,
-    ns: u64,
-    warp_instructions: u64,
-    faults: u64,
+    counted: Counted,
     /// Present if no launch of the kernel has been as long.
     stats: Option<Cow<'a, LaunchStats>>,
 }
@@ -57,9 +55,10 @@ impl Journal {
     pub fn add(
         &mut self,
         kernel: &str,
-        [ns, warp_instructions, faults]: [u64; 3],
+        counted: Counted,
         stats: Option<&LaunchStats>,
     ) -> io::Result<()> {
+        let ns = counted.span.ns;
         let stats = stats
             .filter(|_| self.wants_stats(kernel, ns))
             .map(Cow::Borrowed);
@@ -69,9 +68,7 @@ impl Journal {
         let kernel = kernel.into();
         let mut line = serde_json::to_vec(&Entry {
             kernel,
-            ns,
-            warp_instructions,
-            faults,
+            counted,
             stats,
         })?;
         line.push(b'\n');
@@ -85,12 +82,7 @@ pub(super) fn summarise(session: &Path) -> Summary {
     for line in journals.flat_map(|file| BufReader::new(file).lines().map_while(Result::ok)) {
         // A process that was killed may have left half a line.
         if let Ok(entry) = serde_json::from_str::<Entry>(&line) {
-            summary.count(
-                &entry.kernel,
-                entry.ns,
-                entry.warp_instructions,
-                entry.faults,
-            );
+            summary.count(&entry.kernel, entry.counted);
             entry
                 .stats
                 .into_iter()

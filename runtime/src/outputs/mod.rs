@@ -5,6 +5,7 @@
 
 mod faults;
 mod journal;
+mod protect;
 mod run;
 mod settings;
 
@@ -15,11 +16,12 @@ use std::sync::Arc;
 use warploom_isa::Execution;
 use warploom_jit::Memory;
 use warploom_sim::{Cycle, Detail, Event, Watch};
-use warploom_traces::{LaunchStats, Launched, Report, StatsFile, Trace};
+use warploom_traces::{Counted, LaunchStats, Launched, Report, Span, StatsFile, Trace};
 
 use self::faults::FaultPrinter;
 pub use self::faults::tell;
 use self::journal::Journal;
+pub use self::protect::protect;
 pub use self::run::{conclude, create};
 pub use self::settings::{OutputSettings, TraceDetail};
 use crate::capture::Recorder;
@@ -80,6 +82,10 @@ impl Outputs {
         let Some((settings, memory)) = self.unopened.take() else {
             return;
         };
+        // A device that writes nothing takes no process number from those that do.
+        if settings.quiet && settings.outputs.files().next().is_none() {
+            return;
+        }
         // A process can outlive its session, and then has nowhere to write.
         match settings.session.as_deref().map(Journal::claim) {
             Some(Ok((process, journal))) => {
@@ -110,7 +116,7 @@ impl Outputs {
             files
                 .capture
                 .as_deref()
-                .map(|folder| Recorder::open(folder, process, &gpu, memory)),
+                .map(|folder| Recorder::open(folder, process, &gpu, &settings.overrides, memory)),
         );
     }
 
@@ -178,11 +184,17 @@ impl Outputs {
             .timing
             .as_ref()
             .map_or(0, |timing| timing.ns.round() as u64);
-        let totals = [
-            ns,
-            report.warp_instructions,
-            report.faults.iter().map(|fault| fault.count).sum(),
-        ];
+        let totals = Counted {
+            span: Span {
+                process: self.process,
+                start_ns: report.times.start_ns,
+                ns,
+                cycles: cycles.end - cycles.start,
+            },
+            warp_instructions: report.warp_instructions,
+            faults: report.faults.iter().map(|fault| fault.count).sum(),
+            stopped: report.failure.is_some(),
+        };
         let for_summary = self
             .journal
             .as_ref()

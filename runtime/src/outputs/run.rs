@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use warploom_traces::{Report, StatsFile, Trace};
+use warploom_traces::{Design, Report, StatsFile, Trace};
 
 use super::faults::tell;
-use super::journal;
+use super::{journal, protect};
 use crate::{Description, Error, Mode, Settings, capture};
 
 /// Replaces the files that the settings ask for with ones that have no launches.
@@ -13,8 +13,9 @@ pub fn create(settings: &mut Settings, gpu: &Description) -> Result<(), Error> {
     settings.outputs.expand_process_id();
     check(settings, gpu).map_err(Error::Options)?;
     let files = &settings.outputs;
+    protect(files.files(), settings.description_file().as_slice())?;
     if let Some(path) = &files.stats {
-        StatsFile::create(path, gpu, &settings.overrides)?;
+        StatsFile::create(path, &Design::new(gpu, &settings.overrides))?;
     }
     if let Some(path) = &files.trace {
         Trace::create(path)?;
@@ -29,14 +30,6 @@ fn check(settings: &Settings, gpu: &Description) -> Result<(), String> {
     let files = &settings.outputs;
     if files.trace.is_some() && settings.mode == Mode::Functional {
         return Err("--trace shows cycles, which functional mode does not have".into());
-    }
-    let paths = [&files.stats, &files.trace, &files.report, &files.capture];
-    let named: Vec<_> = paths.into_iter().flatten().collect();
-    if let Some(twice) = (1..named.len()).find(|&later| named[..later].contains(&named[later])) {
-        return Err(format!(
-            "{} is named for two outputs",
-            named[twice].display()
-        ));
     }
     let last = gpu.compute_units - 1;
     match &files.trace_units {

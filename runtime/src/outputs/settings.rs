@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process;
 
 use clap::{Args, ValueEnum};
@@ -77,6 +77,14 @@ pub enum TraceDetail {
 }
 
 impl OutputSettings {
+    /// The files and the folder that are asked for.
+    #[doc(hidden)]
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.stats, &self.trace, &self.report, &self.capture]
+            .into_iter()
+            .filter_map(Option::as_deref)
+    }
+
     pub(crate) fn to_env(&self) -> [(&'static str, Option<OsString>); 9] {
         let anchored =
             |file: &Option<PathBuf>| Some(path::absolute(file.as_ref()?).ok()?.into_os_string());

@@ -1,17 +1,18 @@
 //! Running a launch file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use toml::Spanned;
+use toml::{Spanned, Value};
 use twox_hash::XxHash3_128;
+use warploom_frontend::Object;
 
 use super::stage::{Ready, Stage};
 use super::{Player, spec};
-use crate::source_file::read;
+use crate::source_file::{compile_file, read};
 use crate::{Command, Error};
 
 /// Launches that overlap are all held at once.
@@ -36,26 +37,22 @@ impl LaunchFile {
         let bytes = fs::read(path).map_err(Error::system(format!("read {}", path.display())))?;
         // Text that was copied from a web page or a slide has spaces that do not break.
         let text = String::from_utf8_lossy(&bytes).replace('\u{a0}', " ");
-        let spec = toml::from_str(&text).map_err(|error| {
+        let syntax = |error: toml::de::Error| {
             let line = error.span().map_or(1, |span| line_of(&text, &span));
             Error::workload(format_args!("{}:{line}", path.display()), error.message())
-        })?;
-        let mut file = Self {
-            path: path.into(),
-            text,
-            spec,
         };
-        if let Some(format) = file
-            .spec
-            .format
-            .as_ref()
-            .filter(|format| *format.get_ref() != spec::FORMAT)
-        {
-            return Err(file.error(
-                &format.span(),
+        let spec::Version { format } = toml::from_str(&text).map_err(syntax)?;
+        if let Some(format) = format.filter(|format| *format.get_ref() != spec::FORMAT) {
+            return Err(Error::workload(
+                format_args!("{}:{}", path.display(), line_of(&text, &format.span())),
                 format_args!("this Warploom reads format {}, not {format}", spec::FORMAT),
             ));
         }
+        let mut file = Self {
+            path: path.into(),
+            spec: toml::from_str(&text).map_err(syntax)?,
+            text,
+        };
         file.adopt_top_launch()?;
         Ok(file)
     }
@@ -94,12 +91,60 @@ impl LaunchFile {
         }
     }
 
-    /// Covers the file, and every file that one of its strings names.
+    /// The file itself, and then those that it names.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files = vec![self.path.clone()];
+        let mut unseen = Vec::from_iter(toml::from_str(&self.text).ok().map(Value::Table));
+        while let Some(value) = unseen.pop() {
+            match value {
+                Value::Array(values) => unseen.extend(values),
+                Value::Table(table) => {
+                    for (key, value) in table {
+                        match (&*key, value) {
+                            ("source" | "file" | "expect", Value::String(name)) => {
+                                files.push(self.folder().join(name));
+                            }
+                            (_, value) => unseen.push(value),
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        files
+    }
+
+    /// A launch's source and build options.
+    pub fn program_of<'a>(
+        &'a self,
+        launch: &'a spec::Launch,
+        span: &Range<usize>,
+    ) -> Result<(&'a Spanned<String>, &'a str), Error> {
+        let source = launch.source.as_ref().or(self.spec.source.as_ref());
+        let source = source.ok_or_else(|| self.error(span, "`source` is missing"))?;
+        let options = launch.options.as_ref().or(self.spec.options.as_ref());
+        Ok((source, options.map_or("", String::as_str)))
+    }
+
+    pub fn programs(&self) -> Result<Vec<Object>, Error> {
+        let mut seen = BTreeSet::new();
+        let mut programs = Vec::new();
+        for launch in &self.spec.launch {
+            let (source, options) = self.program_of(launch.get_ref(), &launch.span())?;
+            if seen.insert((source.get_ref(), options)) {
+                programs.push(compile_file(
+                    &self.folder().join(source.get_ref()),
+                    options,
+                )?);
+            }
+        }
+        Ok(programs)
+    }
+
+    /// Covers the file, and every file that it names.
     pub fn fingerprint(&self) -> String {
-        let named = self
-            .text
-            .split(['"', '\''])
-            .filter_map(|name| read(&self.folder().join(name)).ok());
+        let files = self.files();
+        let named = files.iter().skip(1).filter_map(|path| read(path).ok());
         let hashes = named
             .chain([self.text.clone().into_bytes()])
             .map(|bytes| XxHash3_128::oneshot(&bytes));

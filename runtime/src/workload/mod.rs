@@ -11,12 +11,13 @@ mod stage;
 
 use std::path::{Path, PathBuf};
 
+use warploom_frontend::Object;
 use warploom_sim::Watch;
 
 use self::launch_file::LaunchFile;
 pub(crate) use self::player::Player;
 use crate::capture::Capture;
-use crate::{Error, LaunchReport, NdRange, Numbers, Settings};
+use crate::{Error, LaunchReport, NdRange, Numbers, Session, Settings};
 
 /// A launch file or a capture.
 pub struct Workload(Kind);
@@ -72,8 +73,33 @@ impl Workload {
         }
     }
 
-    /// Runs it on a new device.
+    /// The files that it reads.
+    #[doc(hidden)]
+    pub fn files(&self) -> Vec<PathBuf> {
+        match &self.0 {
+            Kind::LaunchFile(file) => file.files(),
+            Kind::Capture(capture) => capture.files(),
+        }
+    }
+
+    /// Its programs, each once.
+    #[doc(hidden)]
+    pub fn programs(&self) -> Result<Vec<Object>, Error> {
+        match &self.0 {
+            Kind::LaunchFile(file) => file.programs(),
+            Kind::Capture(capture) => capture.programs(),
+        }
+    }
+
+    /// Runs it on a new device; a capture of several processes, on one for each.
     pub fn play(&self, settings: &Settings, playback: &Playback) -> Result<Played, Error> {
+        // Without a session, each device would replace the outputs of the one before.
+        let needs_session = settings.session.is_none()
+            && matches!(&self.0, Kind::Capture(capture) if capture.has_several_processes());
+        let session = needs_session
+            .then(|| Session::begin(settings))
+            .transpose()?;
+        let settings = session.as_ref().map_or(settings, Session::settings);
         let mut player = Player::new(settings, playback)?;
         match &self.0 {
             Kind::LaunchFile(file) => file.play(&mut player)?,

@@ -9,6 +9,7 @@ use crate::{Command, Device, Error, Event, Settings};
 
 pub struct Player<'a> {
     pub playback: &'a Playback,
+    settings: &'a Settings,
     device: Device,
     /// Runs the launches that were not picked, on the same memory.
     untimed: Option<Device>,
@@ -28,10 +29,11 @@ struct Cue {
 }
 
 impl<'a> Player<'a> {
-    pub fn new(settings: &Settings, playback: &'a Playback) -> Result<Self, Error> {
+    pub fn new(settings: &'a Settings, playback: &'a Playback) -> Result<Self, Error> {
         let device = Device::new(settings)?;
         Ok(Self {
             playback,
+            settings,
             untimed: playback
                 .launches
                 .as_ref()
@@ -47,6 +49,17 @@ impl<'a> Player<'a> {
 
     pub fn device(&self) -> &Device {
         &self.device
+    }
+
+    pub fn settings(&self) -> &Settings {
+        self.settings
+    }
+
+    /// Ends the scene, and goes on with a new device on the same memory.
+    pub fn next_process(&mut self) -> Result<(), Error> {
+        self.end_scene();
+        self.device = self.device.twin(self.settings)?;
+        Ok(())
     }
 
     /// Adds a command to the scene, and returns its cue.

@@ -10,11 +10,18 @@ pub const FORMAT: u32 = 1;
 
 pub type Arguments = BTreeMap<String, Spanned<Value>>;
 
+/// All that a file has in every format.
+#[derive(Deserialize)]
+pub struct Version {
+    pub format: Option<Spanned<u32>>,
+}
+
 /// A file has `[[launch]]` tables, or else the keys of one launch at its top.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct File {
-    pub format: Option<Spanned<u32>>,
+    #[serde(rename = "format")]
+    _format: Option<u32>,
     pub source: Option<Spanned<String>>,
     pub options: Option<String>,
     #[serde(default)]

@@ -138,14 +138,8 @@ impl<'a> Stage<'a> {
 
     fn kernel(&mut self, launch: &spec::Launch, span: &Range<usize>) -> Result<Kernel, Error> {
         let file = self.file;
-        let source = launch.source.as_ref().or(file.spec.source.as_ref());
-        let source = source.ok_or_else(|| file.error(span, "`source` is missing"))?;
-        let options = launch
-            .options
-            .clone()
-            .or(file.spec.options.clone())
-            .unwrap_or_default();
-        let key = (source.get_ref().clone(), options);
+        let (source, options) = file.program_of(launch, span)?;
+        let key = (source.get_ref().clone(), options.to_owned());
         if !self.programs.contains_key(&key) {
             let program = self
                 .device

@@ -33,18 +33,44 @@ pub enum DescriptionError {
     },
 }
 
+/// Figures that users look for, and the keys whose product they are.
+const PRODUCTS: [(&str, &str); 4] = [
+    (
+        "dram.bandwidth",
+        "`dram.channels`, `dram.channel_bits` and `dram.clock_mhz`",
+    ),
+    (
+        "l2.bandwidth",
+        "`l2.slices`, and `l2.read_width` or `l2.write_width`",
+    ),
+    ("l1.bandwidth", "`l1.width` and `clock_mhz`"),
+    (
+        "local_memory.bandwidth",
+        "`local_memory.banks` and `local_memory.bank_width`",
+    ),
+];
+
 /// Proposes the keys that `wrong` most resembles.
 pub(super) fn advice<'a>(wrong: &str, keys: impl Iterator<Item = &'a str>) -> String {
     let leaf = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
     let wrong = wrong.to_lowercase();
+    if wrong.contains("bandwidth") {
+        let named = PRODUCTS.iter().find(|(name, _)| wrong.starts_with(name));
+        let (name, factors) = named.unwrap_or(&PRODUCTS[0]);
+        return format!("; {} follows from {factors}", name.replace(['.', '_'], " "));
+    }
     let likeness = |key: &str| {
         let whole = strsim::normalized_damerau_levenshtein(&wrong, key);
         // The right name in the wrong table is a likelier slip than three wrong letters.
         let misplaced = leaf(key) == leaf(&wrong) || key.starts_with(&wrong);
         whole + if misplaced { 0.5 } else { 0.0 }
     };
-    match keys.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(key) if likeness(key) > 0.5 => format!("; did you mean `{key}`?"),
-        _ => "; `warploom gpus NAME` lists the keys".to_owned(),
-    }
+    let mut keys: Vec<_> = keys.filter(|key| likeness(key) > 0.5).collect();
+    keys.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
+    let Some(&best) = keys.first() else {
+        return "; `warploom gpus NAME` lists the keys".to_owned();
+    };
+    // Several tables can have the name that was given.
+    keys.retain(|&key| key == best || leaf(key) == leaf(best) && leaf(key) == leaf(&wrong));
+    format!("; did you mean `{}`?", keys.join("` or `"))
 }

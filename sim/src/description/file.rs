@@ -100,6 +100,8 @@ impl File {
         let table = DeTable::parse(&self.text).map_err(|error| self.syntax_error(&error))?;
         let mut own = Vec::new();
         self.flatten("", table.get_ref(), &mut own);
+        // A later format may mean something else by every other key.
+        own.sort_by_key(|assignment| assignment.key != "format");
         let mut all = Vec::new();
         for assignment in own.extract_if(.., |it| matches!(&*it.key, "format" | "extends")) {
             let malformed = |problem| DescriptionError::Malformed {

@@ -9,11 +9,14 @@ use std::sync::{Arc, Weak};
 
 use serde_json::{Value, json};
 use warploom_isa::Module;
-use warploom_sim::{AccessSample, Cycle, Description, Detail, Event, LaunchResult, Reason, Watch};
+use warploom_sim::{
+    AccessSample, Cycle, Description, Detail, Event, LaunchResult, Limit, Reason, Watch,
+};
 
 use self::timeline::Timeline;
 use crate::file::SharedFile;
 use crate::perfetto::counters::{COUNTERS, sample_interval};
+use crate::verdict::utilisation_where_used;
 use crate::{Error, LaunchStats, Launched};
 
 /// Once a process has added this much, its launches keep only their statistics.
@@ -88,6 +91,7 @@ impl Report {
             "units": gpu.compute_units,
             "warpSize": gpu.warp_size,
             "warpSlots": gpu.compute_unit.warps,
+            "reservedLocal": gpu.local_memory.reserved.next_multiple_of(gpu.local_memory.step),
             "banks": gpu.local_memory.banks,
             "bankWidth": gpu.local_memory.bank_width,
             "sector": gpu.l2.sector,
@@ -180,9 +184,11 @@ impl Report {
             .occupancy
             .allowed
             .map(|(limit, groups)| (limit.to_string(), groups));
-        let resources = result
-            .utilisation
-            .iter()
+        let of_hardware = result.occupancy.allowed.iter();
+        let room = of_hardware
+            .filter_map(|&(limit, groups)| (limit != Limit::LaunchSize).then_some(groups))
+            .min();
+        let resources = utilisation_where_used(result, &self.gpu)
             .map(|(resource, share)| (resource.to_string(), share));
         let local = result.worst_local_access.as_ref().map(|sample| {
             let mut access = access(sample);
@@ -201,6 +207,7 @@ impl Report {
             "offset": launched.range.offset,
             "instructions": instructions.collect::<Vec<_>>(),
             "allowed": allowed,
+            "room": room,
             "warpsPerGroup": result.occupancy.warps_per_group,
             "resources": resources.collect::<Vec<_>>(),
             "local": local,

@@ -4,13 +4,11 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::{fs, io};
 
-use serde::Deserialize;
-use serde_json::json;
-use warploom_sim::Description;
+use serde::{Deserialize, Serialize};
 
 use super::LaunchStats;
-use crate::Error;
 use crate::file::SharedFile;
+use crate::{Design, Error};
 
 const FORMAT: u32 = 1;
 const TRAILER: &str = "\n]}\n";
@@ -19,10 +17,9 @@ const TRAILER: &str = "\n]}\n";
 #[derive(Debug, Deserialize)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// The name of the hardware description.
-    pub gpu: String,
-    /// The keys that were changed in it, as `KEY=VALUE`.
-    pub overrides: Vec<String>,
+    /// What was simulated.
+    #[serde(flatten)]
+    pub design: Design,
     /// The launches, in the order in which they ended.
     pub launches: Vec<LaunchStats>,
 }
@@ -58,12 +55,21 @@ pub struct StatsFile(SharedFile);
 
 impl StatsFile {
     /// Writes a file without launches.
-    pub fn create(path: &Path, gpu: &Description, overrides: &[String]) -> Result<(), Error> {
-        let name = json!(gpu.name());
-        let overrides = json!(overrides);
-        let text = format!(
-            r#"{{"format": {FORMAT}, "gpu": {name}, "overrides": {overrides}, "launches": [{TRAILER}"#
-        );
+    pub fn create(path: &Path, design: &Design) -> Result<(), Error> {
+        #[derive(Serialize)]
+        struct Empty<'a> {
+            format: u32,
+            #[serde(flatten)]
+            design: &'a Design,
+            launches: [(); 0],
+        }
+        let empty = Empty {
+            format: FORMAT,
+            design,
+            launches: [],
+        };
+        let text = serde_json::to_string(&empty).unwrap_or_default();
+        let text = text.trim_end_matches(TRAILER.trim()).to_owned() + TRAILER;
         SharedFile::create(path, text.as_bytes())
     }
 

@@ -2,6 +2,7 @@
 
 mod file;
 mod lines;
+mod span;
 
 use std::collections::BTreeMap;
 
@@ -12,6 +13,7 @@ use warploom_sim::{Description, LaunchResult, WarpCycles};
 pub use self::file::{Statistics, StatsFile};
 pub(crate) use self::lines::Line;
 pub use self::lines::LineStats;
+pub use self::span::{BusyTime, Span};
 use crate::Verdict;
 
 /// A launch that has ended, as the runtime knows it.
@@ -138,6 +140,16 @@ impl LaunchStats {
                 .timing
                 .map(|result| Timing::new(launched, result, gpu)),
             counters: counters.map(|(name, value)| (name.into(), value)).collect(),
+        }
+    }
+
+    /// When it ran.
+    pub fn span(&self) -> Span {
+        Span {
+            process: self.process,
+            start_ns: self.start_ns,
+            ns: self.ns.unwrap_or(0),
+            cycles: self.cycles.unwrap_or(0),
         }
     }
 

@@ -70,23 +70,25 @@ pub enum Cause {
 }
 
 impl Verdict {
+    /// Whether another launch sets this one's pace.
+    pub(crate) fn waits_for_another(&self) -> bool {
+        matches!(&*self.limit, "empty_pipe" | "full_pipe")
+    }
+
     pub(crate) fn new(
         launched: &Launched,
         result: &LaunchResult,
         lines: &[Line],
         gpu: &Description,
     ) -> Self {
-        // Idle compute units do not make the others' resources less of a limit.
-        let used = ratio(result.compute_units_used.into(), gpu.compute_units.into());
-        let where_used = |&(resource, busy): &(Resource, f64)| match resource {
-            Resource::Dispatch | Resource::L2 | Resource::Dram => (resource, busy),
-            _ => (resource, (busy / used).min(1.0)),
-        };
-        let busiest = result
-            .utilisation
-            .iter()
-            .map(where_used)
-            .max_by(|a, b| a.1.total_cmp(&b.1));
+        if launched.failure.is_some() {
+            return Self {
+                limit: "stopped".into(),
+                text: "The launch did not end, so its cycles say nothing about its speed.".into(),
+                findings: Vec::new(),
+            };
+        }
+        let busiest = utilisation_where_used(result, gpu).max_by(|a, b| a.1.total_cmp(&b.1));
         let (resource, busy) = busiest.unwrap_or((Resource::Issue, 0.0));
         let evidence = Evidence {
             launched,
@@ -106,6 +108,22 @@ impl Verdict {
             findings,
         }
     }
+}
+
+/// Idle compute units do not make the others' resources less of a limit.
+pub(crate) fn utilisation_where_used(
+    result: &LaunchResult,
+    gpu: &Description,
+) -> impl Iterator<Item = (Resource, f64)> {
+    let used = ratio(
+        result.compute_units_used.max(1).into(),
+        gpu.compute_units.into(),
+    );
+    let shares = result.utilisation.iter();
+    shares.map(move |&(resource, busy)| match resource {
+        Resource::Dispatch | Resource::L2 | Resource::Dram => (resource, busy),
+        _ => (resource, (busy / used).min(1.0)),
+    })
 }
 
 fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str, String) {

@@ -21,13 +21,16 @@ function linearAxis(low, high, label) {
   const step = magnitude * [1, 2, 5, 10].find((factor) => factor * magnitude >= rough);
   const [first, last] = [Math.floor(low / step), Math.max(Math.ceil(high / step), Math.floor(low / step) + 1)];
   const ticks = range(last - first + 1).map((index) => (first + index) * step);
-  return { label, ticks, name: brief, place: (value) => (value / step - first) / (last - first) };
+  // Enough digits to tell each tick from the next.
+  const digits = Math.floor(Math.log10(largest(ticks.map(Math.abs)) / magnitude)) + 1;
+  const name = (value) => brief(value, Math.min(21, Math.max(3, digits)));
+  return { label, ticks, name, place: (value) => (value / step - first) / (last - first) };
 }
 
 function logAxis(low, high, label) {
   const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
   const ticks = range(last - first + 1).map((index) => 10 ** (first + index));
-  return { label, ticks, name: brief, place: (value) => (Math.log10(value) - first) / (last - first) };
+  return { label, ticks, name: (value) => brief(value), place: (value) => (Math.log10(value) - first) / (last - first) };
 }
 
 function categoryAxis(names, label) {
@@ -36,7 +39,8 @@ function categoryAxis(names, label) {
 
 /** `draw` gets a function from data to pixels, and returns the marks. */
 function plot([width, height], across, up, draw) {
-  const [left, right, top, bottom] = [up.label ? 58 : 42, width - 16, 10, height - 36];
+  const tickWidth = 7 * largest(up.ticks.map((tick) => up.name(tick).length));
+  const [left, right, top, bottom] = [Math.max(28, tickWidth) + (up.label ? 30 : 14), width - 20, 10, height - 36];
   const at = (x, y) => [left + across.place(x) * (right - left), bottom - up.place(y) * (bottom - top)];
   const xTick = (x) => svg("text", { x: at(x, up.ticks[0])[0], y: bottom + 15, "text-anchor": "middle" }, across.name(x));
   const yTick = (value) => {

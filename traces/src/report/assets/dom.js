@@ -21,7 +21,7 @@ const range = (length) => Array.from({ length }, (_, index) => index);
 const count = (value) => Math.round(value).toLocaleString("en-US");
 const counted = (value, noun, nouns = `${noun}s`) => `${count(value)} ${value === 1 ? noun : nouns}`;
 const percent = (share) => `${Math.round(100 * share)}%`;
-const brief = (value) => value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+const brief = (value, digits = 3) => value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: digits });
 const words = (name) => name.replaceAll("_", " ");
 
 function scaled(value, step, units) {

@@ -7,10 +7,12 @@ function launchViews(gpu, { stats, detail }, program, signal) {
   const always = [verdictSection(stats), sourceSection(gpu, stats, detail, program)];
   if (!detail) return [...always, html("p", { class: "muted" }, "The report had no room for this launch's other views.")];
   const pair = (...sections) => html("div", { class: "columns" }, sections);
+  // Rates and shares of a launch that never ended would pass for results.
+  if (stats.failure) return [...always, mappingSection(gpu, stats, detail, signal), timeSection(gpu, stats, detail)].filter(Boolean);
   return [
     ...always,
     mappingSection(gpu, stats, detail, signal),
-    pair(occupancySection(gpu, stats, detail), utilisationSection(detail)),
+    pair(occupancySection(gpu, stats, detail), utilisationSection(gpu, stats, detail)),
     accessSection(gpu, stats, detail, program),
     pair(trafficSection(gpu, stats), rooflineSection(gpu, stats)),
     timeSection(gpu, stats, detail),
@@ -18,7 +20,8 @@ function launchViews(gpu, { stats, detail }, program, signal) {
 }
 
 function launchList(launches, pick) {
-  const longest = largest(launches.map(({ stats }) => stats.ns ?? 0));
+  const timeOf = (stats) => (stats.failure ? 0 : (stats.ns ?? 0));
+  const longest = largest(launches.map(({ stats }) => timeOf(stats)));
   const rows = html("tbody", {});
   const filter = html("input", { type: "search", placeholder: "Kernel name", oninput: () => list() });
   const order = html("select", { onchange: () => list() }, html("option", {}, "In order"), html("option", {}, "Longest first"));
@@ -34,8 +37,8 @@ function launchList(launches, pick) {
       html("td", { class: "number muted" }, number),
       html("td", {}, html("code", {}, stats.kernel)),
       html("td", {}, stats.global_size.join("×")),
-      numberCell(stats.ns == null ? "" : duration(stats.ns)),
-      html("td", {}, bar([{ share: ratio(stats.ns, longest) }])),
+      numberCell(timeOf(stats) ? duration(stats.ns) : ""),
+      html("td", {}, bar([{ share: ratio(timeOf(stats), longest) }])),
       html("td", { class: problem && "flagged" }, problem ?? words(stats.verdict?.limit ?? "")),
     );
   }
@@ -51,6 +54,17 @@ function launchList(launches, pick) {
   const table = html("table", {}, headings("#", "Kernel", "Work-items", "#Time", "", "Limited by"), rows);
   const controls = launches.length > 8 && html("div", { class: "player" }, filter, order, note);
   return [section("launches", "Launches", null, controls, html("div", { class: "scroll" }, table)), list];
+}
+
+/** The time in which any launch ran, as the summary has it. Each process has a clock of its own. */
+function busyTime(launches) {
+  const until = new Map();
+  const alone = ({ process, start_ns: start, ns }) => {
+    const shared = (until.get(process) ?? 0) - start;
+    until.set(process, start + Math.max(shared, ns));
+    return shared > 1 ? Math.max(0, ns - shared) : ns;
+  };
+  return sum(launches.map(({ stats }) => stats).sort((a, b) => a.start_ns - b.start_ns).map(alone));
 }
 
 function showReport() {
@@ -70,11 +84,14 @@ function showReport() {
     markPicked(number);
   }
 
-  const ns = sum(launches.map(({ stats }) => stats.ns ?? 0));
-  const subtitle = `${counted(launches.length, "launch", "launches")} on ${gpu.name}` + (ns ? `, ${duration(ns)} simulated` : "");
+  const [ns, stopped] = [busyTime(launches), launches.filter(({ stats }) => stats.failure).length];
+  const facts = [`${counted(launches.length, "launch", "launches")} on ${gpu.name}`, stopped && `${count(stopped)} stopped`, ns && `${duration(ns)} simulated`];
+  const subtitle = facts.filter(Boolean).join(", ");
   document.body.append(pageHeader("Warploom", subtitle + (omitted ? `; ${count(omitted)} later ones are left out` : "")));
   document.body.append(launches.length > 1 ? listSection : "", main);
-  const weight = ({ stats }) => (stats.failure || stats.faults.length ? Infinity : (stats.ns ?? 0));
+  // A launch that only waits for another does not explain the time.
+  const waits = (stats) => ["empty_pipe", "full_pipe"].includes(stats.verdict?.limit);
+  const weight = ({ stats }) => (stats.failure || stats.faults.length ? Infinity : waits(stats) ? 0 : (stats.ns ?? 0));
   if (launches.length) pick(launches.map(weight).indexOf(largest(launches.map(weight))));
 }
 

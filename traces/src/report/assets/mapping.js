@@ -71,8 +71,9 @@ function gridPane(shape, groups, stateOf, pick) {
   return [`The NDRange: ${counted(shape.total, "work-group")}${note}`, pane("grid", columns * size, rows * size, cells, pick)];
 }
 
-function unitsPane(gpu, shape, groups, stateOf, pick) {
-  const slots = largest(groups.map((group) => group.slot)) + 1;
+function unitsPane(gpu, room, shape, groups, stateOf, pick) {
+  // A launch that runs beside another can get later slots.
+  const slots = Math.max(room, largest(groups.map((group) => group.slot)) + 1);
   const unitColumns = Math.ceil(Math.sqrt(gpu.units));
   const unitRows = Math.ceil(gpu.units / unitColumns);
   const [boxWidth, caption] = [Math.floor(Math.min(PANE.width / unitColumns, 180)), 13];
@@ -96,7 +97,7 @@ function unitsPane(gpu, shape, groups, stateOf, pick) {
       .filter((group) => stateOf(group) === "running")
       .map((group) => ({ ...slotCell(group.unit, group.slot), state: "running", label: shape.name(group.number), group })),
   ];
-  const title = `The GPU: ${counted(gpu.units, "compute unit")}, each holding up to ${counted(slots, "work-group")}`;
+  const title = `The GPU: ${counted(gpu.units, "compute unit")}, each with room for ${count(room)} of them`;
   return [title, pane("units", unitColumns * boxWidth, unitRows * boxHeight, cells, pick)];
 }
 
@@ -145,7 +146,7 @@ function mappingSection(gpu, stats, detail, signal) {
     card.replaceChildren(...groupCard(gpu, shape, group));
     show(stateOf(group) === "running" ? now : middle(group));
   };
-  const panes = [gridPane(shape, groups, stateOf, pick), unitsPane(gpu, shape, groups, stateOf, pick)];
+  const panes = [gridPane(shape, groups, stateOf, pick), unitsPane(gpu, detail.room, shape, groups, stateOf, pick)];
   const card = html("div", { id: "group" }, groupCard(gpu, shape, picked));
   const readout = html("output", {});
   const slider = html("input", { type: "range", min: 0, max: stats.cycles, "aria-label": "Cycle", oninput: () => show(Number(slider.value)) });

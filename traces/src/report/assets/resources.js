@@ -11,20 +11,27 @@ function occupancySection(gpu, stats, detail) {
     return html("tr", {}, html("td", {}, limit), html("td", {}, bar([{ share, colour: limits ? highlight : "var(--done)" }])), numberCell(amount, limits && isLow));
   };
   const warps = stats.resident_groups * detail.warpsPerGroup;
+  const groups =
+    stats.resident_groups < detail.room
+      ? `has room for ${counted(detail.room, "work-group")}, but the launch has only enough to give it ${count(stats.resident_groups)}`
+      : `holds ${counted(detail.room, "work-group")}`;
+  const own = stats.local_bytes > gpu.reservedLocal ? byteSize(stats.local_bytes - gpu.reservedLocal) + " of" : "no";
+  const reserved = gpu.reservedLocal ? `, besides the ${byteSize(gpu.reservedLocal)} that this GPU sets aside for every work-group` : "";
   return section(
     "occupancy",
     `Occupancy: ${Math.round(stats.occupancy_percent)}%, limited by ${stats.occupancy_limit}`,
-    `A compute unit holds ${counted(stats.resident_groups, "work-group")}, which fill ${warps} of its ${gpu.warpSlots} warp slots; ` +
-      `on average ${Math.round(stats.achieved_occupancy_percent)}% were filled. A lane takes ${counted(stats.registers, "register")}, ` +
-      `and a work-group ${byteSize(stats.local_bytes)} of local memory.`,
+    `A compute unit ${groups}. That fills ${warps} of its ${gpu.warpSlots} warp slots; ` +
+      `on average ${Math.round(stats.achieved_occupancy_percent)}% were filled. A lane takes ${counted(stats.registers, "register")}. ` +
+      `A work-group takes ${own} local memory${reserved}.`,
     html("table", {}, headings("Limit", "", "#Work-groups that it allows"), detail.allowed.map(row)),
   );
 }
 
-function utilisationSection(detail) {
+function utilisationSection(gpu, stats, detail) {
   const used = detail.resources.filter(([, share]) => share > 0).sort((a, b) => b[1] - a[1]);
   const row = ([name, share]) => html("tr", {}, html("td", {}, name), html("td", {}, bar([{ share }])), numberCell(percent(share)));
-  return section("utilisation", "How busy each resource was", "For the whole chip, while the launch had work.", html("table", {}, used.map(row)));
+  const units = stats.compute_units_used < gpu.units ? ` Compute units without a work-group (${gpu.units - stats.compute_units_used} of ${gpu.units}) are left out.` : "";
+  return section("utilisation", "How busy each resource was", `While the launch had work.${units}`, html("table", {}, used.map(row)));
 }
 
 function rooflineSection(gpu, stats) {

@@ -2,6 +2,7 @@
 
 const MOST_LISTED_DESIGNS = 500;
 const MOST_LABELLED_DESIGNS = 16;
+const PARETO_WIDTH = 620;
 const SPEED_UP = "speed-up over the base";
 
 const geometricMean = (values) => Math.exp(sum(values.map(Math.log)) / values.length);
@@ -28,23 +29,38 @@ function keyChart(sweep, key, position) {
   );
 }
 
+/** A text above each point, or below it if that is taken. One that has no room in the plot is left out. */
+function labels(points) {
+  const [placed, leftEdge] = [[], 66];
+  return points.map(([[pointX, pointY], text]) => {
+    const half = 3.2 * text.length;
+    const x = Math.max(leftEdge + half, Math.min(PARETO_WIDTH - half, pointX));
+    const isFree = (y) => placed.every((other) => Math.abs(other.y - y) > 11 || Math.abs(other.x - x) > other.half + half);
+    const y = [pointY - 9, pointY + 16].find(isFree);
+    if (y == null) return null;
+    placed.push({ x, y, half });
+    return svg("text", { x, y, "text-anchor": "middle" }, text);
+  });
+}
+
 function paretoSection(sweep) {
   const designs = sweep.designs.filter((design) => design.mean && design.cost != null);
   if (!designs.length) return section("pareto", "Pareto front", "Give --cost a formula over the keys to see which designs are worth their price.");
   const front = designs.filter((design) => design.front).sort((a, b) => a.cost - b.cost);
   const extent = (values) => [-largest(values.map((value) => -value)), largest(values)];
   const across = linearAxis(...extent(designs.map((design) => design.cost)), `cost: ${sweep.cost}`);
-  const up = linearAxis(...extent(designs.map((design) => design.mean)), SPEED_UP);
-  const chart = plot([620, 340], across, up, (at) => [
+  // The margin keeps labels inside, and a difference of nothing from filling the plot.
+  const [slowest, fastest] = extent(designs.map((design) => design.mean));
+  const margin = Math.max(0.02 * fastest, 0.05 * (fastest - slowest));
+  const up = linearAxis(Math.max(0, slowest - margin), fastest + margin, SPEED_UP);
+  const labelled = designs.length <= MOST_LABELLED_DESIGNS ? [...front, ...designs.filter((design) => !design.front)] : [];
+  const chart = plot([PARETO_WIDTH, 340], across, up, (at) => [
     polyline(front.map((design) => at(design.cost, design.mean)), "var(--accent)"),
-    designs.map((design) => {
+    designs.toSorted((a, b) => a.front - b.front).map((design) => {
       const title = `${settingsOf(sweep, design)}: ${times(design.mean)} at cost ${brief(design.cost)}`;
-      const [x, y] = at(design.cost, design.mean);
-      return [
-        dot([x, y], design.front ? "var(--accent)" : "var(--done)", title, design.front ? 5 : 4),
-        designs.length <= MOST_LABELLED_DESIGNS && svg("text", { x, y: y - 9, "text-anchor": "middle" }, design.values.join(" ")),
-      ];
+      return dot(at(design.cost, design.mean), design.front ? "var(--accent)" : "var(--done)", title, design.front ? 5 : 4);
     }),
+    labels(labelled.map((design) => [at(design.cost, design.mean), design.values.join(" ")])),
   ]);
   const row = (design) => html("tr", {}, [...design.values, brief(design.cost), times(design.mean)].map((text) => numberCell(text)));
   const table = html("table", {}, headings(...[...sweep.keys, "Cost", "Speed-up"].map((name) => `#${name}`)), front.map(row));

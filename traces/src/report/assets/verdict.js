@@ -6,21 +6,24 @@ function verdictSection(stats) {
   const faults = problems.map((text) => html("pre", { class: "fault" }, text));
   if (!stats.verdict) {
     const instructions = counted(stats.warp_instructions, "warp instruction");
-    const note = html("p", {}, `It ran ${instructions} in functional mode, which models no time.`);
+    const note = html("p", {}, `It ${stats.failure ? "was stopped after" : "ran"} ${instructions} in functional mode, which models no time.`);
     return section("verdict", stats.kernel, shape, note, faults);
   }
-  const time = html("span", { class: "time" }, duration(stats.ns));
+  const [headline, aside] = stats.failure ? ["Stopped", "after "] : [duration(stats.ns), ""];
+  const time = html("span", { class: stats.failure ? "time flagged" : "time" }, headline);
   const findings = stats.verdict.findings.map((finding) => findingCard(stats, finding));
+  const remark = stats.faults.length
+    ? "Mend the faults first: the results may be wrong, and the time may change."
+    : !stats.failure && !findings.length && "Nothing to fix: no line or setting wastes a tenth of the time.";
   return section(
     "verdict",
     stats.kernel,
     shape,
-    html("div", {}, time, html("span", { class: "muted" }, counted(stats.cycles, "cycle"))),
+    html("div", {}, time, html("span", { class: "muted" }, aside + counted(stats.cycles, "cycle"))),
     html("p", { class: "limit" }, stats.verdict.text),
     faults,
-    findings.length
-      ? html("div", { class: "findings" }, findings)
-      : html("p", { class: "muted" }, "Nothing to fix: no line or setting wastes a tenth of the time."),
+    remark && html("p", { class: "muted" }, remark),
+    findings.length > 0 && html("div", { class: "findings" }, findings),
   );
 }
 
