@@ -198,7 +198,15 @@ ENDLESS = ["for (uint n = 9; n >= 0; n--)", "v[get_global_id(0)] += n;"]
 
 
 def test_a_loop_with_no_way_out_ends_the_launch(warploom):
-    assert "no way out, so the launch could never end\n  k.cl:3: " in checked(warploom, ENDLESS, "--gpu=tiny", status=1)
+    program = f"""
+        host = Host()
+        buffer = cl.Buffer(host.context, 0, 4)
+        host.kernel({"kernel void k(global int *v) {" + chr(10).join(ENDLESS) + "}"!r})(host.queue, (1,), None, buffer)
+        host.queue.flush()
+        cl.enqueue_copy(host.queue, ints(1), buffer)
+    """
+    report = warploom.python(program, "--gpu=tiny", status=1).stderr
+    assert "no way out, so the launch could never end" in report and ":1: this loop had run longest" in report
 
 
 def test_the_cycle_limit_names_the_longest_loop(warploom, mode):

@@ -196,10 +196,10 @@ impl Mailbox {
         mail.batches.pop_front()
     }
 
-    /// Whether the host is waiting for a command, and has no other to give.
+    /// Whether the host is waiting for a command.
     pub fn is_awaited(&self) -> bool {
         let mut mail = lock(&self.mail);
-        (mem::take(&mut mail.polled) || mail.waiters > 0) && mail.batches.is_empty()
+        mem::take(&mut mail.polled) || mail.waiters > 0
     }
 
     pub fn retire(&self, rank: u64, memory: Box<dyn Send>) {

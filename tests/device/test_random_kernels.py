@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pyopencl as cl
 import pytest
+import random_vector_kernels as vectors
 from random_kernels import HOST_PRELUDE, ROW, functions
 
 BATCH, ITEMS, N = 10, 48, 19
@@ -34,3 +35,16 @@ def test_random_kernels_match_the_host(host, tmp_path, first, options):
         for item, row in enumerate(expected):
             reference[f"item{seed}"](row.ctypes, data.ctypes, item, N)
         assert host.read(rows, "u4") == expected.ravel().tolist(), f"seed {seed}"
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_KERNELS", 20)) // 2))
+def test_optimising_changes_nothing_that_a_vector_kernel_computes(host, seed):
+    source, items = vectors.Generator(seed).kernel(), 2 * vectors.GROUP
+    results = []
+    for options in ("-w", "-w -cl-opt-disable"):
+        random = np.random.default_rng(seed)
+        rows = [random.integers(0, 256, items * vectors.ROW * size, np.uint8) for size in vectors.ELEMENTS.values()]
+        totals = np.zeros(4, np.uint32)
+        host.run(source, items, vectors.GROUP, *rows, totals, np.uint32(7), options=options)
+        results.append([array.tobytes() for array in (*rows, totals)])
+    assert results[0] == results[1]

@@ -133,16 +133,21 @@ impl Engine {
     }
 
     fn cancel_endless_launches(&mut self) {
+        if self.launches.is_empty() {
+            return;
+        }
         let is_endless = |running: &Running| {
             let longest = running.work.launch.longest_loop();
             longest.is_some_and(|found| found.is_endless)
         };
-        let is_hopeless = self.settings.max_cycles.is_none()
-            && self.launches.values().all(is_endless)
-            && self.mailbox.is_awaited();
-        self.watch.glances_at_endless += u32::from(is_hopeless);
-        if is_hopeless && self.watch.glances_at_endless >= GLANCES_AT_ENDLESS {
+        if self.settings.max_cycles.is_some() || !self.launches.values().all(is_endless) {
+            self.watch.glances_at_endless = 0;
+        } else if let Some(batch) = self.mailbox.next_batch_if_any() {
+            self.take(batch);
+        } else if self.watch.glances_at_endless == GLANCES_AT_ENDLESS {
             self.cancel_all(&Failure::Endless);
+        } else if self.mailbox.is_awaited() {
+            self.watch.glances_at_endless += 1;
         }
     }
 
