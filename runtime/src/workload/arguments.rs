@@ -7,6 +7,7 @@ use twox_hash::XxHash3_128;
 use warploom_isa::{Param, Type};
 
 use super::array::{self, Element, numpy_name};
+use super::host_memory::HostMemory;
 use super::made::Made;
 use super::{npy, spec};
 use crate::Device;
@@ -24,32 +25,6 @@ pub struct Typed<'a> {
     param: &'a Param,
     /// What its files are relative to.
     folder: &'a Path,
-}
-
-/// The host's memory that `fill` has not yet used. A simulated GPU often has more than its host,
-/// and the system would end the process, or another, without a word.
-pub struct HostMemory {
-    bytes_left: u64,
-}
-
-impl HostMemory {
-    pub fn new() -> Self {
-        let system = rustix::system::sysinfo();
-        Self {
-            bytes_left: (system.totalram + system.totalswap) * u64::from(system.mem_unit),
-        }
-    }
-
-    fn take(&mut self, bytes: u64) -> Result<()> {
-        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(|| {
-            format!(
-                "`fill` needs {} MiB of this machine's memory, and {} MiB are left",
-                bytes >> 20,
-                self.bytes_left >> 20
-            )
-        })?;
-        Ok(())
-    }
 }
 
 impl<'a> Typed<'a> {
@@ -235,5 +210,40 @@ impl<'a> Typed<'a> {
                 "`expect` has {held} bytes, and the buffer has {size}"
             )),
         }
+    }
+}
+
+/// Reads a buffer's description that is written among the arguments.
+pub fn table(value: &Value) -> Result<spec::Buffer> {
+    let spec = value.clone().try_into::<spec::Buffer>();
+    spec.map_err(|error| error.message().to_owned())
+}
+
+/// The `size` bytes of a scalar, a vector or a struct.
+pub fn value_bytes(param: &Param, size: u32, value: &Value, folder: &Path) -> Result<Vec<u8>> {
+    let plain = spec::Buffer {
+        values: Some(value.clone()),
+        ..spec::Buffer::default()
+    };
+    let spec = if value.is_table() {
+        table(value)?
+    } else {
+        plain
+    };
+    let mut bytes = Typed::new(&spec, param, folder)
+        .given()?
+        .ok_or("it takes a number, not a buffer")?
+        .bytes;
+    // A vector of three has the size of one of four.
+    if bytes.len() * 4 == size as usize * 3 && param.type_name.ends_with('3') {
+        bytes.resize(size as usize, 0);
+    }
+    match bytes.len() == size as usize {
+        true => Ok(bytes),
+        false => Err(format!(
+            "a {} has {size} bytes, and this has {}",
+            param.type_name,
+            bytes.len()
+        )),
     }
 }

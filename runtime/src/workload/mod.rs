@@ -2,6 +2,7 @@
 
 mod arguments;
 mod array;
+mod host_memory;
 mod launch_file;
 mod made;
 mod npy;

@@ -8,7 +8,8 @@ use std::ops::Range;
 use toml::{Spanned, Value};
 use warploom_isa::{Op, Param, ParamKind};
 
-use super::arguments::{HostMemory, Typed};
+use super::arguments::{Typed, table, value_bytes};
+use super::host_memory::HostMemory;
 use super::launch_file::LaunchFile;
 use super::made::Made;
 use super::{range_of, spec};
@@ -58,6 +59,41 @@ impl<'a> Stage<'a> {
         let span = launch.span();
         let launch = launch.get_ref();
         let kernel = self.kernel(launch, &span)?;
+        let arguments = self.arguments(number, launch, &span, &kernel)?;
+        let range = self.range(launch, &kernel, &arguments)?;
+        let find = |after: &Spanned<Vec<String>>| {
+            let position = |name: &String| {
+                let found = earlier.iter().rposition(|launch| launch.name == *name);
+                found.ok_or_else(|| {
+                    file.error(
+                        &after.span(),
+                        format_args!("no earlier launch is called `{name}`"),
+                    )
+                })
+            };
+            after.get_ref().iter().map(position).collect()
+        };
+        Ok(Ready {
+            name: launch
+                .name
+                .clone()
+                .unwrap_or_else(|| kernel.code().name.clone()),
+            after: launch.after.as_ref().map(find).transpose()?,
+            repeat: launch.repeat.map_or(1, NonZeroU32::get),
+            kernel,
+            range,
+            arguments,
+        })
+    }
+
+    fn arguments(
+        &mut self,
+        number: usize,
+        launch: &spec::Launch,
+        span: &Range<usize>,
+        kernel: &Kernel,
+    ) -> Result<Vec<Argument>, Error> {
+        let file = self.file;
         let code = kernel.code();
         let names: Vec<_> = code
             .params
@@ -86,17 +122,25 @@ impl<'a> Stage<'a> {
             let value = launch.arguments.get(name);
             let value = value.ok_or_else(|| {
                 file.error(
-                    &span,
+                    span,
                     format_args!("the argument `{name}` is missing; {takes}"),
                 )
             })?;
-            let argument = self.argument(&kernel, (number, name), param, value);
+            let argument = self.argument(kernel, (number, name), param, value);
             arguments.push(argument.map_err(|problem| {
                 file.error(&value.span(), format_args!("argument `{name}`: {problem}"))
             })?);
         }
+        Ok(arguments)
+    }
 
-        let in_sizes = |problem: &dyn Display| file.error(&launch.global_size.span(), problem);
+    fn range(
+        &self,
+        launch: &spec::Launch,
+        kernel: &Kernel,
+        arguments: &[Argument],
+    ) -> Result<NdRange, Error> {
+        let in_sizes = |problem: &dyn Display| self.file.error(&launch.global_size.span(), problem);
         let global_size = launch.global_size.get_ref().axes();
         let offset = launch.offset.as_ref().map_or(&[][..], spec::Sizes::axes);
         let group_size = launch
@@ -111,29 +155,9 @@ impl<'a> Stage<'a> {
             range.group_size = kernel.choose_group_size(range.global_size);
         }
         kernel
-            .prepare(range, arguments.clone())
+            .prepare(range, arguments.to_vec())
             .map_err(|error| in_sizes(&error))?;
-
-        let find = |after: &Spanned<Vec<String>>| {
-            let position = |name: &String| {
-                let found = earlier.iter().rposition(|launch| launch.name == *name);
-                found.ok_or_else(|| {
-                    file.error(
-                        &after.span(),
-                        format_args!("no earlier launch is called `{name}`"),
-                    )
-                })
-            };
-            after.get_ref().iter().map(position).collect()
-        };
-        Ok(Ready {
-            name: launch.name.clone().unwrap_or_else(|| code.name.clone()),
-            after: launch.after.as_ref().map(find).transpose()?,
-            repeat: launch.repeat.map_or(1, NonZeroU32::get),
-            kernel,
-            range,
-            arguments,
-        })
+        Ok(range)
     }
 
     fn kernel(&mut self, launch: &spec::Launch, span: &Range<usize>) -> Result<Kernel, Error> {
@@ -176,40 +200,10 @@ impl<'a> Stage<'a> {
         let file = self.file;
         let span = value.span();
         let value = value.get_ref();
-        let table = |value: &Value| {
-            value
-                .clone()
-                .try_into::<spec::Buffer>()
-                .map_err(|error| error.message().to_owned())
-        };
         let folder = file.folder();
         match (param.kind, value) {
             (ParamKind::Value(size), _) => {
-                let plain = spec::Buffer {
-                    values: Some(value.clone()),
-                    ..spec::Buffer::default()
-                };
-                let spec = if value.is_table() {
-                    table(value)?
-                } else {
-                    plain
-                };
-                let mut bytes = Typed::new(&spec, param, folder)
-                    .given()?
-                    .ok_or("it takes a number, not a buffer")?
-                    .bytes;
-                // A vector of three has the size of one of four.
-                if bytes.len() * 4 == size as usize * 3 && param.type_name.ends_with('3') {
-                    bytes.resize(size as usize, 0);
-                }
-                match bytes.len() == size as usize {
-                    true => Ok(Argument::Value(bytes)),
-                    false => Err(format!(
-                        "a {} has {size} bytes, and this has {}",
-                        param.type_name,
-                        bytes.len()
-                    )),
-                }
+                value_bytes(param, size, value, folder).map(Argument::Value)
             }
             (ParamKind::Local, Value::Table(_)) => {
                 let size = Typed::new(&table(value)?, param, folder)
