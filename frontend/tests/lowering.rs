@@ -131,6 +131,36 @@ fn values_beyond_the_registers_are_spilled() {
 }
 
 #[test]
+fn a_required_group_size_caps_the_registers() {
+    let source =
+        "__attribute__((reqd_work_group_size(1024, 1, 1))) kernel void k(global float *v) {
+        v += get_global_id(0);
+        float kept[80];
+        for (int i = 0; i < 80; i++) kept[i] = v[i * 1024];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        for (int i = 0; i < 80; i++) v[i * 1024] = kept[79 - i];
+    }";
+    let kernel = build(&object(source, "")).unwrap().kernels.remove(0);
+    assert!(kernel.hardware_registers <= 65_536 / 1024 && kernel.private_bytes > 0);
+}
+
+#[test]
+fn a_power_of_two_that_a_loop_doubles_is_still_divided_by() {
+    let source = "kernel void k(global uint *v, uint n) {
+        for (uint step = 1; step < n; step *= 2) v[step] = (uint)get_local_id(0) % (2 * step);
+    }";
+    let listing = build(&object(source, "")).unwrap().to_string();
+    assert!(listing.contains("rem.u32"), "{listing}");
+}
+
+#[test]
+fn a_wide_division_has_a_narrow_way() {
+    let source = "kernel void k(global long *v) { v[0] = v[1] / v[2]; }";
+    let listing = build(&object(source, "")).unwrap().to_string();
+    assert!(listing.contains("div.s64") && listing.contains("div.u32"));
+}
+
+#[test]
 fn every_instruction_has_a_line_from_either_reader() {
     let source = object(include_str!("kernels/tour.cl"), "-cl-std=CL2.0");
     for object in [source, Object::from_spirv(TOUR).unwrap()] {

@@ -13,6 +13,18 @@ pub struct Target {
     pub max_private_bytes: u32,
     /// The most work-items in a work-group.
     pub max_group_size: u32,
+    /// The most work-groups that a compute unit holds.
+    pub unit_groups: u32,
+    /// The local memory that they share.
+    pub unit_local_bytes: u32,
+    /// The sub-cores of a compute unit, which a work-group's warps are dealt out to.
+    pub sub_cores: u32,
+    /// The most warps that a sub-core holds.
+    pub sub_core_warps: u32,
+    /// The registers that those warps share, for each lane.
+    pub sub_core_registers: u32,
+    /// A lane's registers are allotted in multiples of this.
+    pub register_step: u32,
 }
 
 impl Default for Target {
@@ -24,6 +36,12 @@ impl Default for Target {
             max_local_bytes: 48 << 10,
             max_private_bytes: 512 << 10,
             max_group_size: 1024,
+            unit_groups: 32,
+            unit_local_bytes: 228 << 10,
+            sub_cores: 4,
+            sub_core_warps: 16,
+            sub_core_registers: 512,
+            register_step: 8,
         }
     }
 }

@@ -15,7 +15,7 @@ const FIXED: &str = "-x cl -target spir64-unknown-unknown -S -emit-llvm -gline-t
 /// two paths share ties uniform loops to divergent branches, and changes who joins in a shuffle.
 const OPTIMISING: &str = "-O2 -fno-vectorize -fno-slp-vectorize \
     -mllvm -disable-vector-combine -mllvm -inline-threshold=100000 -mllvm -unroll-threshold=1000 \
-    -mllvm -pragma-unroll-threshold=200000 \
+    -mllvm -pragma-unroll-threshold=200000 -mllvm -enable-nontrivial-unswitch \
     -mllvm -sink-common-insts=false -mllvm -hoist-common-insts=false";
 
 pub fn arguments(options: &BuildOptions) -> Vec<String> {

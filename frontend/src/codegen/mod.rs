@@ -1,5 +1,6 @@
 //! From SSA to a kernel's instructions.
 
+mod budget;
 mod coalesce;
 mod dependences;
 mod emit;
@@ -14,19 +15,9 @@ mod uniformity;
 use cranelift_entity::PrimaryMap;
 use warploom_isa::{BlockId, Inst, Kernel, Liveness, Target};
 
+use self::budget::Budget;
 use self::pressure::Pressure;
 use crate::ir::{Dominators, Function};
-
-/// Registers that hold no value of the program: the stack pointer, and addresses in the making.
-const RESERVED_REGISTERS: u32 = 4;
-
-/// The fewest registers that a lane is given.
-const FEWEST_REGISTERS: u32 = 16;
-
-/// With this many registers a GPU still runs all the warps that it can hold, so the scheduler may
-/// always use them. Beyond that it may fill the step in which registers are granted.
-const FREE_REGISTERS: u32 = 32;
-const REGISTER_STEP: u32 = 8;
 
 /// A kernel whose blocks can still change.
 struct Code {
@@ -56,17 +47,17 @@ pub fn generate(mut function: Function, kernel: Kernel, target: &Target) -> Kern
     coalesce::coalesce(&mut code, &copies);
     shape::remove_empty_blocks(&mut code);
 
-    let available = target.max_registers.saturating_sub(RESERVED_REGISTERS);
+    let budget = Budget::new(&code.kernel, target);
     let mut pressure = Pressure::new(&mut code);
-    if pressure.peak > available {
-        spill::spill(&mut code, &pressure, available);
+    if pressure.peak > budget.limit() {
+        spill::spill(&mut code, &pressure, budget.limit());
         pressure = Pressure::new(&mut code);
     }
-    let granted = (pressure.peak + RESERVED_REGISTERS).next_multiple_of(REGISTER_STEP);
-    let budget = (granted.max(FREE_REGISTERS) - RESERVED_REGISTERS).min(available);
-    schedule::schedule(&mut code, &pressure, budget);
-
-    let needed = Pressure::new(&mut code).peak + RESERVED_REGISTERS;
-    code.kernel.hardware_registers = needed.max(FEWEST_REGISTERS).min(target.max_registers);
+    let allowed = budget.for_scheduling(pressure.peak);
+    schedule::schedule(&mut code, &pressure, allowed);
+    let scheduled = Pressure::new(&mut code).peak;
+    let addresses = scheduled.saturating_sub(pressure.peak) / (schedule::ADDRESS_SHARE as u32 - 1);
+    code.kernel.hardware_registers =
+        budget.total((scheduled + addresses).min(allowed).max(scheduled));
     code.kernel
 }

@@ -8,15 +8,27 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
-use warploom_isa::{BlockId, Inst, Kernel};
+use warploom_isa::{BlockId, Inst, Kernel, Op, Space};
 
 use super::Code;
 use super::dependences::{Dependent, Version, WINDOW, dependences};
 use super::pressure::Pressure;
 
+/// A load from global memory keeps its address until it has left the sub-core, so addresses take
+/// one in this many of the registers that a block has to spare.
+pub const ADDRESS_SHARE: i32 = 3;
+
 pub fn schedule(code: &mut Code, pressure: &Pressure, budget: u32) {
+    let is_global_load =
+        |inst: &Inst| matches!(inst.op, Op::Load(access) if access.space == Space::Global);
     for (block, insts) in &mut code.blocks {
-        let order = Scheduler::new(&code.kernel, block, insts, pressure).order(budget as i32);
+        let scheduler = Scheduler::new(&code.kernel, block, insts, pressure);
+        let mut budget = budget as i32;
+        if insts.iter().any(is_global_load) {
+            let needed = scheduler.profile.iter().copied().max().unwrap_or(0);
+            budget -= (budget - needed).max(0) / ADDRESS_SHARE;
+        }
+        let order = scheduler.order(budget);
         *insts = order.into_iter().map(|at| insts[at].clone()).collect();
     }
 }
@@ -108,11 +120,9 @@ impl Scheduler {
             let end = terminator.min(first + WINDOW);
             window.extend(next..end);
             next = end;
-            if window.is_empty() {
+            let Some(index) = self.pick(&window, budget, now) else {
                 break;
-            }
-            // The oldest waits for nothing, and must go even if it passes the budget.
-            let index = self.pick(&window, budget, now).unwrap_or(0);
+            };
             let chosen = window.remove(index).unwrap_or(first);
             now = now.max(self.ready_at[chosen]) + 1;
             self.place(chosen, window.range(..index).copied(), now);
@@ -125,7 +135,7 @@ impl Scheduler {
     /// Of the instructions that may go next, the one that can issue first and then is most urgent.
     fn pick(&self, window: &VecDeque<usize>, budget: i32, now: u32) -> Option<usize> {
         let mut passed_peak = self.in_use;
-        let allowed = window.iter().enumerate().filter(|&(_, &at)| {
+        let allowed = window.iter().enumerate().filter(|&(index, &at)| {
             let fits = || {
                 let reads = self.consumed[at].iter().map(|&index| &self.dying[index]);
                 let freed: i32 = reads
@@ -135,7 +145,8 @@ impl Scheduler {
                 let growth = self.defined[at] - freed;
                 growth <= 0 || passed_peak + growth <= budget
             };
-            let is_allowed = self.graph[at].waits == 0 && fits();
+            // The oldest waits for nothing, and may go even if it passes the budget.
+            let is_allowed = index == 0 || self.graph[at].waits == 0 && fits();
             passed_peak = passed_peak.max(self.profile[at]);
             is_allowed
         });

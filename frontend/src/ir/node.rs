@@ -60,6 +60,8 @@ pub struct Flags {
     pub contract: bool,
     /// The hardware's approximation will do.
     pub approximate: bool,
+    /// The source has `/` or `%` here, whatever clang has made of it.
+    pub was_division: bool,
 }
 
 impl Flags {
@@ -69,6 +71,7 @@ impl Flags {
         no_unsigned_wrap: true,
         contract: false,
         approximate: false,
+        was_division: false,
     };
 
     /// The promises that both make.
@@ -78,6 +81,7 @@ impl Flags {
             no_unsigned_wrap: self.no_unsigned_wrap && other.no_unsigned_wrap,
             contract: self.contract && other.contract,
             approximate: self.approximate && other.approximate,
+            was_division: self.was_division && other.was_division,
         }
     }
 

@@ -142,6 +142,14 @@ impl<'a, 'u> Scope<'a, 'u> {
             "alloca" => self.alloca(name)?,
             opcode => self.instruction(opcode)?,
         };
+        // clang names a value after its operator, and the name outlasts optimisation.
+        let operator = name
+            .split(|c: char| !c.is_alphabetic())
+            .next()
+            .unwrap_or(name);
+        if let ("rem" | "div", [part]) = (operator, &value.parts[..]) {
+            self.b.function[*part].flags.was_division = true;
+        }
         if let Some(slots) = self.promised.remove(name) {
             self.b.write(&slots, &value)?;
         }

@@ -63,7 +63,7 @@ impl Fuser {
                 let (ty, x, y) = wide_product(c.function, value)?;
                 Some(c.alu(MadWide, ty, (x, y, 0)))
             }
-            (And | Or | Xor | Not, Type::U32) => self.logic(c, value),
+            (And | Or | Xor | Not, Type::U32 | Type::U64) => self.logic(c, ty, value),
             _ => None,
         }
     }
@@ -126,7 +126,7 @@ impl Fuser {
     }
 
     /// A bitwise operation and those that feed only it, if they have three inputs in all.
-    fn logic(&self, c: &mut Cursor, value: Value) -> Option<Value> {
+    fn logic(&self, c: &mut Cursor, ty: Type, value: Value) -> Option<Value> {
         const COLUMNS: [u64; 3] = [0xf0, 0xcc, 0xaa];
         let f = &*c.function;
         let is_bitwise = |v: Value| {
@@ -174,7 +174,7 @@ impl Fuser {
             }
         })?;
         inputs.resize(3, inputs[0]);
-        Some(c.isa(isa::Op::Logic(table as u8, Type::U32), &inputs[..]))
+        Some(c.isa(isa::Op::Logic(table as u8, ty), &inputs[..]))
     }
 
     fn signed_load(&self, c: &mut Cursor, value: Value) -> Option<Value> {
@@ -209,6 +209,13 @@ fn wide_product(function: &mut Function, value: Value) -> Option<(Type, Value, V
         return Some((ty(scaled.signed), scaled.index, scale));
     }
     let (a, b) = function.as_integer_op(value, Mul)?;
-    let ((x, signed), (y, also_signed)) = (function.as_extension(a)?, function.as_extension(b)?);
+    let (x, signed) = function.as_extension(a)?;
+    let (y, also_signed) = match function.as_constant(b) {
+        Some(bits) if ty(signed).extend(bits) == bits => (
+            function.constant(Width::B32, bits & Width::B32.mask()),
+            signed,
+        ),
+        _ => function.as_extension(b)?,
+    };
     (signed == also_signed).then_some((ty(signed), x, y))
 }

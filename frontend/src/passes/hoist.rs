@@ -1,6 +1,6 @@
-//! Moves arithmetic that does not change in a loop to before it.
+//! Moves arithmetic and loads of constants that do not change in a loop to before it.
 
-use warploom_isa::{self as isa, AluOp};
+use warploom_isa::{self as isa, AluOp, Space};
 
 use crate::ir::{Function, Node, Op};
 
@@ -11,12 +11,16 @@ pub fn hoist_invariants(function: &mut Function) {
         let Some(preheader) = found.preheader(function, &cfg) else {
             continue;
         };
+        let mut may_have_left = false;
         for &block in &found.own_blocks {
             let always_runs = dominators.dominates(block, found.latches[0]);
             for value in std::mem::take(&mut function[block].body) {
                 let node = &function[value];
-                let may_move = match node.divides() {
-                    true => block == found.header,
+                // What a run can report as a fault must not be done where the program does not.
+                let reads_constant = matches!(node.op, Op::Isa(isa::Op::Load(access))
+                    if access.space == Space::Constant && !access.volatile);
+                let may_move = match node.divides() || reads_constant {
+                    true => always_runs && !may_have_left,
                     false => node.is_pure() && (always_runs || !is_costly(node)),
                 };
                 let is_invariant = || node.uses().all(|arg| !loops.contains(found, homes[arg]));
@@ -27,6 +31,8 @@ pub fn hoist_invariants(function: &mut Function) {
                 };
                 function[homes[value]].body.push(value);
             }
+            let is_own = |to| loops.depth(to) == found.depth && loops.contains(found, to);
+            may_have_left |= !function[block].end.successors().all(is_own);
         }
     }
 }

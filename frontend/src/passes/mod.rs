@@ -1,6 +1,8 @@
 //! The passes over SSA, one to a file, and their order.
 
+mod bypass;
 mod dead;
+mod divisions;
 mod duplicate;
 mod flow;
 mod formats;
@@ -77,6 +79,7 @@ pub fn optimise(
     forward::forward_loads(f, kernel);
     if !entry.plain {
         predicate::predicate(f);
+        bypass::bypass_wide_divisions(f);
     }
     tidy(f, context);
     merge::merge_accesses(f, kernel);
@@ -92,6 +95,7 @@ fn flatten(entry: &KernelEntry, context: &Context) -> Result<Function, Error> {
     let f = &mut function;
     into_registers(f, context);
     if !entry.plain {
+        divisions::restore_divisions(f);
         if rotate::rotate_loops(f) {
             tidy(f, context);
         }

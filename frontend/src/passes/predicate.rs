@@ -8,7 +8,7 @@ use super::hoist::is_costly;
 use crate::ir::{Block, Cfg, Edge, Emit, Function, Op, Replacements, Value};
 
 /// The most instructions on one side of a branch that still run for every lane.
-const LONGEST_ARM: usize = 7;
+const LONGEST_ARM: usize = 14;
 
 struct Predicator<'a> {
     function: &'a mut Function,

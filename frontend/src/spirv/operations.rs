@@ -99,6 +99,7 @@ impl Scope<'_, '_> {
                 || approximate
                 || mode.contains(spirv::FPFastMathMode::ALLOW_CONTRACT_FAST_INTEL),
             approximate,
+            ..Flags::default()
         }
     }
 

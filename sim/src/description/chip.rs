@@ -109,6 +109,11 @@ tables! {
         /// Instructions of a sub-core that can wait for the load-store pipeline: this many local
         /// and this many global ones.
         memory_queue: u32 = 8, "instructions", 1..=1024;
+        /// Sets of global loads that a warp can wait for apart. Further loads join a set, and whatever
+        /// needs one of its loads waits for them all.
+        scoreboards: u32 = 16, "sets", 1..=16;
+        /// From a warp's last access entering the pipeline until its place is free.
+        exit_latency: u32 = 0, "cycles", 0..=1000;
         /// Whether the lanes of an atomic are combined first where their address is known to be
         /// the same, at the cost of `instructions.merge_atomic`. Exchanges never are.
         merges_atomics: bool = false;
@@ -135,6 +140,12 @@ tables! {
         /// Whether moves, integer adds and left shifts go to the multiply unit where the integer
         /// unit has more to do.
         multiplier_adds: bool = false;
+        /// Whether a widening multiplication, such as forms an address, holds the single-precision
+        /// unit too.
+        wide_holds_fp32: bool = false;
+        /// Per-lane operands that floating-point arithmetic reads in one turn at its unit. Those that
+        /// one of the two operations before it has read are at hand.
+        register_reads: u32 = 3, "operands", 1..=3;
         /// Whether the uniform unit also compares.
         uniform_compares: bool = true;
     }
@@ -216,12 +227,19 @@ impl Units {
 impl Hardware {
     /// The limits that the compiler must keep to.
     pub fn target(&self) -> Target {
+        let unit = &self.compute_unit;
         Target {
             warp_size: self.warp_size,
-            max_registers: self.compute_unit.registers_per_lane,
+            max_registers: unit.registers_per_lane,
             max_local_bytes: self.max_local_bytes(),
-            max_private_bytes: self.compute_unit.private_memory as u32,
+            max_private_bytes: unit.private_memory as u32,
             max_group_size: self.max_group_size(1),
+            unit_groups: unit.work_groups,
+            unit_local_bytes: self.local_memory.size as u32,
+            sub_cores: unit.sub_cores,
+            sub_core_warps: unit.warps.div_ceil(unit.sub_cores),
+            sub_core_registers: unit.registers / unit.sub_cores / self.warp_size,
+            register_step: unit.register_step,
         }
     }
 
