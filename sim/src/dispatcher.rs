@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use crate::Cycle;
 use crate::description::Hardware;
 use crate::launch::{Launch, LaunchSlot};
 use crate::policy::DispatchPolicy;
 use crate::policy::dispatch::Vacancies;
 use crate::results::tally::Busy;
 use crate::time::{NEVER, Port, Tick, fractional_ticks};
-use crate::{Cycle, Limit};
 
 /// Tells a compute unit to start a work-group.
 pub(crate) struct GroupStart {
@@ -123,10 +123,6 @@ impl Dispatcher {
         let warps = u64::from(occupancy.warps_per_group);
         let registers = warps * u64::from(occupancy.registers_per_lane * warp_size);
         let footprint = [1, warps, registers, occupancy.local_bytes];
-        let limits = occupancy
-            .allowed
-            .iter()
-            .filter(|(limit, _)| *limit != Limit::LaunchSize);
         let mut vacancies: Vec<_> = (0..self.free.len() as u32).collect();
         if self.launches.is_empty() {
             self.next_unit = 0;
@@ -143,7 +139,7 @@ impl Dispatcher {
             groups: launch.execution.range().groups(),
             ready_at,
             footprint,
-            most_resident: limits.map(|&(_, groups)| groups).min().unwrap_or(1),
+            most_resident: occupancy.most_groups(),
             shares: vec![Share::default(); self.free.len()],
             vacancies,
             launch,

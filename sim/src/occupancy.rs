@@ -48,6 +48,17 @@ pub struct Occupancy {
     pub local_bytes: u64,
 }
 
+impl Occupancy {
+    /// The work-groups that a compute unit would hold if the launch had enough.
+    pub(crate) fn most_groups(&self) -> u32 {
+        let limits = self
+            .allowed
+            .iter()
+            .filter(|(limit, _)| *limit != Limit::LaunchSize);
+        limits.map(|&(_, groups)| groups).min().unwrap_or(1)
+    }
+}
+
 /// A launch that this GPU can never run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

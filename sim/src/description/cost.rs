@@ -30,10 +30,12 @@ pub(crate) enum Unit {
 ///
 /// The operations issue one after another. The result is ready the given number of cycles after the
 /// first of them, but never before the last one's own result. `"free"` is no operation at all.
+/// `"serial"` marks code with branches of its own: its warp does nothing else until the result is ready.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
     operations: [u16; Unit::COUNT],
     latency: u16,
+    is_serial: bool,
 }
 
 const MOST_OPERATIONS: u16 = 1000;
@@ -43,6 +45,7 @@ impl Cost {
     pub(crate) const FREE: Self = Self {
         operations: [0; Unit::COUNT],
         latency: 0,
+        is_serial: false,
     };
 
     pub(crate) fn of(operations: &[(u16, Unit)], latency: u16) -> Self {
@@ -64,6 +67,10 @@ impl Cost {
         self.latency.into()
     }
 
+    pub(crate) fn is_serial(self) -> bool {
+        self.is_serial
+    }
+
     pub(crate) fn count(self, unit: Unit) -> u32 {
         self.operations[unit as usize].into()
     }
@@ -71,6 +78,7 @@ impl Cost {
     /// This, and then `next` on its result.
     pub(crate) fn then(mut self, next: Self) -> Self {
         self.latency += next.latency;
+        self.is_serial |= next.is_serial;
         self.operations
             .iter_mut()
             .zip(next.operations)
@@ -102,13 +110,14 @@ impl Value for Cost {
             format!(
                 "\"free\", or a list such as \"3 integer, 1 special, 44 cycles\" of up to \
                  {MOST_OPERATIONS} operations each on fp32, integer, multiply, wide, fp64, special, \
-                 uniform, memory and control, and up to {LONGEST_LATENCY} cycles"
+                 uniform, memory and control, up to {LONGEST_LATENCY} cycles, and \"serial\""
             )
         };
         let text = text.to_lowercase();
         let mut cost = Self::FREE;
         let words = text.split(|c: char| c.is_whitespace() || c == ',' || c == '+');
-        let mut words = words.filter(|word| !word.is_empty());
+        cost.is_serial = words.clone().any(|word| word == "serial");
+        let mut words = words.filter(|word| !matches!(*word, "" | "serial"));
         while let Some(count) = words.next().filter(|_| text != "free") {
             let count: u16 = count.parse().map_err(|_| expected())?;
             match words.next().map(|word| (word, word.parse::<Unit>())) {
@@ -139,6 +148,6 @@ impl Value for Cost {
         if self.latency > 0 {
             let _ = write!(text, ", {} cycles", self.latency);
         }
-        text
+        text + if self.is_serial { ", serial" } else { "" }
     }
 }

@@ -11,6 +11,8 @@ pub(super) const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/
 /// The newest version of the file format.
 pub(super) const FORMAT: u32 = 1;
 const DEEPEST_EXTENSION: usize = 32;
+/// Starts the source of a value that a file takes from the one that it extends.
+const INHERITED: &str = "assumed: as on ";
 
 /// One `key = value`, from a file or from `--set`.
 pub(super) struct Assignment {
@@ -129,6 +131,11 @@ impl File {
                 all = base.assignments_at_depth(depth + 1)?;
                 // What it says of itself need not hold for a design that changes it.
                 all.retain(|assignment| assignment.key != "summary");
+                for Assignment { source, .. } in &mut all {
+                    if !source.starts_with(INHERITED) {
+                        *source = format!("{INHERITED}{}, where it is {source}", base.name);
+                    }
+                }
             }
         }
         all.extend(own);

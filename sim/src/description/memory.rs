@@ -11,6 +11,10 @@ tables! {
         size: Bytes = 64 * KIB, "bytes", 0..=64 * MIB;
         /// Whether the local memory in use is taken out of the capacity.
         holds_local_memory: bool = false;
+        /// What it takes is a multiple of this, and at least this.
+        local_step: Bytes = 0, "bytes", 0..=16 * MIB;
+        /// It takes this many times what a full compute unit needs, as far as half the capacity allows.
+        local_margin: f64 = 1.0, "times", 1..=16;
         /// Lines in a set.
         ways: u32 = 4, "lines", 1..=256;
         /// Which line of a full set makes room.
@@ -30,6 +34,8 @@ tables! {
         lookups: u32 = 1, "lines", 1..=16;
         /// Data delivered in a pass. Words at the same place in different lines need a pass each.
         width: Bytes = 128, "bytes", 4..=128;
+        /// Whether lanes that access the same bytes share their delivery.
+        broadcasts: bool = true;
         /// The shortest time that a global access holds the load-store pipeline.
         interval: f64 = 1.0, "cycles", 0..=1000;
     }
@@ -38,8 +44,8 @@ tables! {
     pub struct ConstantCache {
         /// Capacity.
         size: Bytes = 32 * KIB, "bytes", 256..=16 * MIB;
-        /// Whether `constant` arguments go through it, as program-scope constants do. If not, they
-        /// are read like global memory.
+        /// Whether `constant` arguments go through it, as program-scope constants do. If not, a
+        /// kernel that has one reads all its constants like global memory.
         holds_arguments: bool = true;
         /// From issue to the use of a load that hits one word.
         latency: u32 = 24, "cycles", 1..=10_000;
@@ -128,9 +134,11 @@ tables! {
         write_width: f64 = 32.0, "bytes a cycle", 0.1..=4096.0;
         /// What a store or atomic holds a slice longer, if it fills a sector only in part.
         partial_write_interval: f64 = 1.0, "cycles", 0..=1000;
+        /// Whether a store stops its slice until a read of its line from DRAM has been answered.
+        stores_await_fetches: bool = false;
         /// Data that a slice's atomic unit changes in a cycle.
         atomic_width: f64 = 16.0, "bytes a cycle", 0.1..=4096.0;
-        /// Time that it takes for a request at least, and again for each lane that repeats an address.
+        /// Time that it takes for each further lane on a sector's busiest address.
         atomic_interval: f64 = 2.0, "cycles", 0..=1000;
         /// What an atomic takes longer than a load.
         atomic_latency: u32 = 20, "cycles", 0..=100_000;

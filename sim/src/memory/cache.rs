@@ -157,6 +157,18 @@ impl Cache {
         )
     }
 
+    /// Finds a line without counting that as a use.
+    #[inline]
+    pub fn find(&mut self, number: LineNumber, index: u32) -> Option<&mut Line> {
+        let set = self.set_of(index);
+        let way = self
+            .ways
+            .get_mut(set)?
+            .iter_mut()
+            .find(|way| way.number == number)?;
+        Some(&mut way.line)
+    }
+
     /// The place and number of the `nth` line of a set that `counts`, from the front.
     #[inline]
     pub fn nth_of_set(

@@ -55,7 +55,7 @@ pub(crate) enum RequestKind {
     Read,
     Write,
     Atomic {
-        /// The lanes whose address an earlier lane has too.
+        /// Summed over its sectors, the lanes beyond the first on the sector's busiest address.
         repeats: u8,
         returns_data: bool,
     },

@@ -2,7 +2,7 @@
 
 use warploom_isa::{
     Access, AluOp, AtomicOp, Class, Conversion, Id, ImageOp, Inst, Kernel, MathFn, Op, Operand,
-    Origin, Precision, Space, Type,
+    ParamKind, Precision, Space, Type,
 };
 
 use super::Action;
@@ -22,7 +22,7 @@ pub(super) fn cost(inst: &Inst, kernel: &Kernel, hardware: &Hardware) -> Cost {
         Op::Id(Id::Local(_) | Id::Group(_) | Id::Lane | Id::Warp) => return costs.position,
         Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => match access.space {
             Space::Local => Cost::one(Unit::Memory),
-            _ if uses_constant_cache(&access, hardware) => Cost::one(Unit::Memory),
+            _ if uses_constant_cache(&access, kernel, hardware) => Cost::one(Unit::Memory),
             _ => Cost::one(Unit::Global),
         },
         Op::Image(_) | Op::Pipe(..) | Op::Printf(_) => Cost::one(Unit::Global),
@@ -69,7 +69,7 @@ pub(super) fn action(inst: &Inst, kernel: &Kernel, hardware: &Hardware) -> Optio
         }
         Op::Load(access) if access.volatile => Action::VolatileLoad,
         Op::Store(access) if access.volatile => Action::VolatileStore,
-        Op::Load(access) if uses_constant_cache(&access, hardware) => Action::ConstantLoad,
+        Op::Load(access) if uses_constant_cache(&access, kernel, hardware) => Action::ConstantLoad,
         Op::Load(_) => Action::Load,
         Op::Store(_) | Op::Image(ImageOp::Write(_)) => Action::Store,
         Op::Atomic(..) => Action::Atomic,
@@ -81,9 +81,11 @@ pub(super) fn action(inst: &Inst, kernel: &Kernel, hardware: &Hardware) -> Optio
     })
 }
 
-pub(super) fn uses_constant_cache(access: &Access, hardware: &Hardware) -> bool {
-    let is_program_scope = matches!(access.origin, Some(Origin::Data(_)));
-    access.space == Space::Constant && (is_program_scope || hardware.constant_cache.holds_arguments)
+pub(super) fn uses_constant_cache(access: &Access, kernel: &Kernel, hardware: &Hardware) -> bool {
+    let mut params = kernel.params.values();
+    access.space == Space::Constant
+        && (hardware.constant_cache.holds_arguments
+            || params.all(|param| param.kind != ParamKind::Constant))
 }
 
 /// Whether the instruction is an atomic whose lanes are combined before it issues.

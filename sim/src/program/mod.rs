@@ -9,6 +9,7 @@ mod loops;
 mod schedule;
 mod shared;
 mod slots;
+mod values;
 
 use std::ops::Range;
 
@@ -95,7 +96,7 @@ pub(crate) struct Program {
 impl Program {
     pub fn new(kernel: &Kernel, hardware: &Hardware) -> Self {
         let (mut steps, starts, dependences) = schedule::schedule(kernel, hardware);
-        slots::assign(&mut steps, &dependences);
+        slots::assign(&mut steps, &dependences, hardware);
         loops::slow_down_long_ones(&mut steps, &starts, kernel, hardware);
         let tracks_stores = kernel
             .insts

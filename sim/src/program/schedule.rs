@@ -9,54 +9,29 @@ use warploom_isa::{BlockId, Class, Inst, InstId, Kernel, Op, Reg, Scope, Width};
 
 use super::shared::SharedWork;
 use super::slots::{Dependences, Slot};
+use super::values::{Value, Values};
 use super::{Action, Step, costs};
 use crate::description::{Cost, Hardware, Unit};
 
 /// A slower result goes through the scoreboard, so that waiting for other warps counts towards it.
 const LONGEST_STATIC_LATENCY: u32 = 15;
 
-/// What a block knows about a register or an intermediate result. Times count from its start.
-#[derive(Clone, Default)]
-struct Value {
-    ready: u32,
-    /// When a guard or branch can use it.
-    decides: u32,
-    /// The step that makes it ready then.
-    writer: Option<usize>,
-    /// The steps whose results it awaits on the scoreboard.
-    producers: SmallVec<[usize; 2]>,
-    /// Registers whose values from earlier blocks it may hold.
-    inherited: SmallVec<[Reg; 2]>,
-}
-
-impl Value {
-    fn merge(&mut self, other: &Self) {
-        if other.ready > self.ready {
-            (self.ready, self.writer) = (other.ready, other.writer);
-        }
-        self.decides = self.decides.max(other.decides);
-        self.producers.extend_from_slice(&other.producers);
-        self.inherited.extend_from_slice(&other.inherited);
-        self.producers.sort_unstable();
-        self.producers.dedup();
-        self.inherited.sort_unstable();
-        self.inherited.dedup();
-    }
-}
-
 struct Scheduler<'a> {
     kernel: &'a Kernel,
     hardware: &'a Hardware,
     steps: Vec<Step>,
     dependences: Dependences,
-    /// Valid in the block that it names.
-    values: SecondaryMap<Reg, Option<(BlockId, Value)>>,
+    values: Values,
+    /// The result of a serial instruction, if that was the last to issue.
+    unfinished: Option<Value>,
     block: BlockId,
     /// When the next step could issue.
     time: u32,
     unit_free_at: [u32; Unit::COUNT],
     /// Integer operations of the block less multiply operations, as far as they are decided.
     integer_surplus: i64,
+    /// The per-lane operands of the last two instructions.
+    recent_reads: [SmallVec<[Reg; 3]>; 2],
 }
 
 /// The steps, the first step of each instruction, and who waits for whom.
@@ -66,11 +41,13 @@ pub(super) fn schedule(kernel: &Kernel, hardware: &Hardware) -> (Vec<Step>, Vec<
         hardware,
         steps: Vec::new(),
         dependences: Dependences::default(),
-        values: SecondaryMap::new(),
+        values: Values::default(),
+        unfinished: None,
         block: BlockId::new(0),
         time: 0,
         unit_free_at: [0; Unit::COUNT],
         integer_surplus: 0,
+        recent_reads: Default::default(),
     };
     let mut shared = SharedWork::new(kernel, hardware);
     let joins = joins(kernel);
@@ -132,15 +109,14 @@ impl Scheduler<'_> {
             .iter()
             .filter(|(reg, _)| used.contains(reg))
         {
-            self.values[reg] = Some((
-                self.block,
-                self.issue(first, costs.input, false, Value::default()),
-            ));
+            let loaded = self.issue(first, costs.input, false, Value::default());
+            self.values.set(self.block, reg, loaded);
         }
     }
 
     fn start_block(&mut self, block: BlockId) {
         (self.block, self.time, self.unit_free_at) = (block, 0, [0; Unit::COUNT]);
+        self.unfinished = None;
         let fixed = self
             .kernel
             .block_insts(block)
@@ -156,7 +132,9 @@ impl Scheduler<'_> {
     fn add(&mut self, id: InstId, inst: &Inst, shared: &mut SharedWork<'_>) {
         let mut needs = Value::default();
         if let Some(prelude) = shared.prelude(self.block, inst) {
-            let sources = self.read(prelude.sources.iter().copied());
+            let sources = self
+                .values
+                .read(self.block, prelude.sources.iter().copied());
             let is_known_early = sources
                 .producers
                 .iter()
@@ -174,10 +152,12 @@ impl Scheduler<'_> {
                     .min(sources_ready + u32::from(self.steps[writer].latency));
             }
         }
-        needs.merge(&self.read(inst.uses()));
+        needs.merge(&self.values.read(self.block, inst.uses()));
         let branches_on = inst.uses().next().filter(|_| inst.op.is_terminator());
         if let Some(predicate) = inst.guard.map(|guard| guard.reg).or(branches_on) {
-            needs.ready = needs.ready.max(self.value(predicate).decides);
+            needs.ready = needs
+                .ready
+                .max(self.values.get(self.block, predicate).decides);
         }
 
         if costs::is_merged_first(inst, self.kernel, self.hardware) {
@@ -191,6 +171,12 @@ impl Scheduler<'_> {
             .writer
             .is_some_and(|it| self.steps[it].unit == Unit::Uniform);
         let mut result = self.issue(id, cost, costs::suits_multiplier(inst), needs);
+        if cost != Cost::FREE && self.read_operands(inst) > self.hardware.units.register_reads {
+            let is_arithmetic = [Unit::Fp32, Unit::Fp64].map(Cost::one).contains(&cost);
+            if let Some(step) = self.steps.last_mut().filter(|_| is_arithmetic) {
+                step.action = Action::WideCompute;
+            }
+        }
         if let Some(last) = self
             .steps
             .len()
@@ -199,10 +185,7 @@ impl Scheduler<'_> {
         {
             if let Some(action) = costs::action(inst, self.kernel, self.hardware) {
                 self.steps[last].action = action;
-                result = Value {
-                    producers: [last][..].into(),
-                    ..Value::default()
-                };
+                result = Value::awaiting(last);
             } else if inst.op == Op::Fence(Scope::Device) {
                 self.steps[last].waits |= Slot::EFFECTS.bit() | Slot::STORES.bit();
             } else if inst
@@ -222,14 +205,37 @@ impl Scheduler<'_> {
         for &reg in &inst.dsts {
             let mut value = result.clone();
             if inst.guard.is_some() {
-                value.merge(self.value(reg));
+                value.merge(self.values.get(self.block, reg));
             }
-            self.values[reg] = Some((self.block, value));
+            self.values.set(self.block, reg, value);
         }
     }
 
+    /// How many of the instruction's operands must come from the register file.
+    fn read_operands(&mut self, inst: &Inst) -> u32 {
+        let sources = inst.srcs.iter().filter_map(|source| source.reg());
+        let mut reads: SmallVec<[Reg; 3]> = sources
+            .filter(|&reg| self.kernel.regs[reg].class == Class::Lane)
+            .collect();
+        reads.dedup();
+        let is_new = |reg: &&Reg| !self.recent_reads.iter().any(|it| it.contains(reg));
+        let count = reads.iter().filter(is_new).count();
+        self.recent_reads.swap(0, 1);
+        self.recent_reads[0] = reads;
+        count as u32
+    }
+
     /// Appends the steps of `cost`, after what it needs, and returns its result.
-    fn issue(&mut self, inst: InstId, cost: Cost, suits_multiplier: bool, needs: Value) -> Value {
+    fn issue(
+        &mut self,
+        inst: InstId,
+        cost: Cost,
+        suits_multiplier: bool,
+        mut needs: Value,
+    ) -> Value {
+        if let Some(unfinished) = self.unfinished.take_if(|_| cost != Cost::FREE) {
+            needs.merge(&unfinished);
+        }
         let (first, mut first_time) = (self.steps.len(), None);
         let mut result = needs.clone();
         if needs
@@ -268,10 +274,7 @@ impl Scheduler<'_> {
 
             let writer = self.steps.len();
             result = if latency > LONGEST_STATIC_LATENCY {
-                Value {
-                    producers: [writer][..].into(),
-                    ..Value::default()
-                }
+                Value::awaiting(writer)
             } else {
                 Value {
                     ready: time + latency,
@@ -302,6 +305,9 @@ impl Scheduler<'_> {
                 .iter()
                 .for_each(|&reg| self.dependences.inherit(first, self.block, reg));
         }
+        if cost.is_serial() {
+            self.unfinished = Some(result.clone());
+        }
         result
     }
 
@@ -320,7 +326,7 @@ impl Scheduler<'_> {
             .block_insts(self.block)
             .flat_map(|(_, inst)| &inst.dsts)
         {
-            if let Some((_, value)) = self.values[reg].take() {
+            if let Some(value) = self.values.take(reg) {
                 let late = value.writer.filter(|_| value.ready > next_block);
                 self.dependences.bequeath(
                     reg,
@@ -329,27 +335,5 @@ impl Scheduler<'_> {
                 );
             }
         }
-    }
-
-    fn read(&mut self, regs: impl Iterator<Item = Reg>) -> Value {
-        let mut all = Value::default();
-        regs.for_each(|reg| all.merge(self.value(reg)));
-        all
-    }
-
-    fn value(&mut self, reg: Reg) -> &Value {
-        let (entry, block) = (&mut self.values[reg], self.block);
-        entry.take_if(|(home, _)| *home != block);
-        &entry
-            .get_or_insert_with(|| {
-                (
-                    block,
-                    Value {
-                        inherited: [reg][..].into(),
-                        ..Value::default()
-                    },
-                )
-            })
-            .1
     }
 }

@@ -85,7 +85,7 @@ impl<'a> SharedWork<'a> {
             .iter()
             .filter(|&&reg| self.kernel.regs[reg].class == Class::Lane);
         let is_short = matches!(access.space, Space::Local | Space::Private)
-            || costs::uses_constant_cache(access, self.hardware);
+            || costs::uses_constant_cache(access, self.kernel, self.hardware);
         // The access itself adds a per-lane and a uniform register to a short address.
         if is_short && access.scale == 1 && per_lane.count() < 2 {
             return None;

@@ -7,6 +7,7 @@ use cranelift_entity::SecondaryMap;
 use warploom_isa::{BlockId, Reg};
 
 use super::Step;
+use crate::description::{Hardware, Unit};
 
 /// The slots of a warp's scoreboard.
 pub(crate) const SLOTS: usize = 32;
@@ -83,24 +84,51 @@ impl Dependences {
     }
 }
 
-pub(super) fn assign(steps: &mut [Step], dependences: &Dependences) {
-    assign_within_blocks(steps, dependences);
+pub(super) fn assign(steps: &mut [Step], dependences: &Dependences, hardware: &Hardware) {
+    assign_within_blocks(
+        steps,
+        dependences,
+        hardware.compute_unit.scoreboards as usize,
+    );
     assign_across_blocks(steps, dependences);
 }
 
-/// Takes the lowest free slot, which keeps a scoreboard in few of the host's cache lines.
-fn assign_within_blocks(steps: &mut [Step], dependences: &Dependences) {
-    let mut taken_until = [0; FIRST_LASTING_SLOT as usize];
-    let mut latest = FIRST_RESULT_SLOT;
+/// Results that share a slot.
+struct Set {
+    slot: Slot,
+    is_global: bool,
+    /// The first step that needs one of them. It waits for all, and frees the slot.
+    awaited_at: usize,
+}
+
+/// Takes the lowest free slot, which keeps a scoreboard in few of the host's cache lines. Where none
+/// is to be had, a result joins those of its kind that are needed nearest to when it is.
+fn assign_within_blocks(steps: &mut [Step], dependences: &Dependences, most_global: usize) {
+    let slots = (FIRST_RESULT_SLOT..FIRST_LASTING_SLOT).map(Slot::new);
+    let mut open = Vec::<Set>::new();
     for (&producer, &consumer) in &dependences.consumers {
-        let is_free = |&index: &u8| taken_until[usize::from(index)] <= producer;
-        latest = (FIRST_RESULT_SLOT..FIRST_LASTING_SLOT)
-            .find(is_free)
-            .unwrap_or(latest);
-        let slot = Slot::new(latest);
-        taken_until[slot.index()] = taken_until[slot.index()].max(consumer);
-        steps[producer].slot = Some(slot);
-        steps[consumer].waits |= slot.bit();
+        open.retain(|set| set.awaited_at > producer);
+        let is_global = steps[producer].unit == Unit::Global;
+        let is_akin = |set: &Set| set.is_global == is_global;
+        let has_room = !is_global || open.iter().filter(|set| is_akin(set)).count() < most_global;
+        let is_free = |slot: &Slot| open.iter().all(|set| set.slot != *slot);
+        if let Some(slot) = slots.clone().find(is_free).filter(|_| has_room) {
+            open.push(Set {
+                slot,
+                is_global,
+                awaited_at: consumer,
+            });
+            steps[producer].slot = Some(slot);
+            steps[consumer].waits |= slot.bit();
+        } else if let Some(set) = open
+            .iter_mut()
+            .min_by_key(|set| (!is_akin(set), set.awaited_at.abs_diff(consumer)))
+        {
+            steps[producer].slot = Some(set.slot);
+            steps[set.awaited_at].waits &= !set.slot.bit();
+            set.awaited_at = set.awaited_at.min(consumer);
+            steps[set.awaited_at].waits |= set.slot.bit();
+        }
     }
 }
 

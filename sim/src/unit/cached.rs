@@ -9,9 +9,9 @@ use super::coalescer::Touch;
 use super::load_store::Access;
 use crate::engine::Desk;
 use crate::memory::in_flight::Ticket;
-use crate::memory::{Request, RequestKind, Sectors};
+use crate::memory::{Request, RequestKind, Sectors, Words};
 use crate::program::{Action, Slot};
-use crate::time::{Tick, ticks};
+use crate::time::ticks;
 use crate::{Cycle, Level, Reason};
 
 impl ComputeUnit {
@@ -48,7 +48,7 @@ impl ComputeUnit {
             _ => Reason::GlobalMemory,
         };
 
-        let (passes, l1) = (self.load_store.coalescer.passes(), &self.hardware.l1);
+        let (passes, l1) = (self.load_store.coalescer.passes(record), &self.hardware.l1);
         let latency = l1.latency
             + (passes - 1) * self.hardware.compute_unit.pass_latency
             + if action == Action::ImageRead {
@@ -94,60 +94,6 @@ impl ComputeUnit {
         } else {
             Level::L1
         });
-        self.count(access, record, [sectors, hits, words], desk);
-    }
-
-    pub(super) fn access_constant(
-        &mut self,
-        access: &mut Access,
-        record: &AccessRecord,
-        desk: &mut Desk,
-    ) {
-        let pipeline = &mut self.load_store;
-        pipeline
-            .coalescer
-            .gather(&self.warps[usize::from(access.warp)].records, record);
-        let words: u32 = pipeline
-            .coalescer
-            .touches
-            .iter()
-            .map(|touch| touch.words.count_ones())
-            .sum();
-        let addresses = words.div_ceil(u32::from(record.bytes).div_ceil(4).max(1));
-        access.started = pipeline.constant_port.reserve(
-            access.issued,
-            Tick::from(addresses) * pipeline.constant_interval,
-        );
-        let latency = self.hardware.constant_cache.latency;
-        let more = crate::time::cycle_of(Tick::from(addresses - 1) * pipeline.constant_interval);
-        access.ready_at = access
-            .ready_at
-            .max(access.started + more + Cycle::from(latency));
-        access.reason = Reason::ConstantMemory;
-        access.detail.level = access.detail.level.max(Level::ConstantCache);
-
-        let whole_line = pipeline.geometry.touched(pipeline.geometry.all_words());
-        let (mut sectors, mut hits) = (0, 0);
-        for position in 0..self.load_store.coalescer.touches.len() {
-            let touch = self.load_store.coalescer.touches[position];
-            let touched = self.load_store.geometry.touched(touch.words).count_ones();
-            let (way, _) = self
-                .load_store
-                .constant_cache
-                .find_or_insert(touch.line, touch.line);
-            sectors += touched;
-            if self.load_store.constant_cache.line(way).present == 0 {
-                let fetch = self.request(access, touch, whole_line, RequestKind::Read, desk);
-                self.load_store
-                    .constant_cache
-                    .line(way)
-                    .expect(whole_line, fetch);
-            } else {
-                hits += touched;
-            }
-            let fetch = self.load_store.constant_cache.line(way).fetch;
-            self.await_answer(access, fetch, self.result_slot(access), latency);
-        }
         self.count(access, record, [sectors, hits, words], desk);
     }
 
@@ -208,14 +154,10 @@ impl ComputeUnit {
                 repeats: 0,
                 returns_data: result.is_some(),
             },
-            _ => {
-                let addresses =
-                    touch.words.count_ones() / u32::from(record.bytes).div_ceil(4).max(1);
-                RequestKind::Atomic {
-                    repeats: touch.lanes.count().saturating_sub(addresses) as u8,
-                    returns_data: result.is_some(),
-                }
-            }
+            _ => RequestKind::Atomic {
+                repeats: self.repeats(access, record, touch),
+                returns_data: result.is_some(),
+            },
         };
         if let Some(l1) = self
             .load_store
@@ -241,8 +183,26 @@ impl ComputeUnit {
         );
     }
 
+    /// An atomic unit takes a sector at a time, and one lane for each of its addresses.
+    fn repeats(&self, access: &Access, record: &AccessRecord, touch: Touch) -> u8 {
+        if touch.lanes.count() * u32::from(record.bytes) <= 4 * touch.words.count_ones() {
+            return 0;
+        }
+        let records = &self.warps[usize::from(access.warp)].records;
+        let geometry = self.load_store.geometry;
+        let mut lanes_on_word = [0; Words::BITS as usize];
+        let mut sector_repeats = [0; Sectors::BITS as usize];
+        for lane in touch.lanes.iter() {
+            let byte = records.address(record, lane) as usize % (1 << geometry.line_shift);
+            let most = &mut sector_repeats[byte >> geometry.sector_shift];
+            *most = lanes_on_word[byte / 4].max(*most);
+            lanes_on_word[byte / 4] += 1;
+        }
+        sector_repeats.iter().sum()
+    }
+
     #[inline]
-    fn request(
+    pub(super) fn request(
         &mut self,
         access: &Access,
         touch: Touch,
@@ -282,7 +242,7 @@ impl ComputeUnit {
     }
 
     #[inline]
-    fn result_slot(&self, access: &Access) -> Option<Slot> {
+    pub(super) fn result_slot(&self, access: &Access) -> Option<Slot> {
         self.warps[usize::from(access.warp)].step.slot
     }
 
@@ -295,49 +255,5 @@ impl ComputeUnit {
         let each_warp = (u64::from(each_lane.next_multiple_of(4)) * u64::from(hardware.warp_size))
             .next_multiple_of(hardware.l2.line);
         u64::from(self.index * hardware.compute_unit.warps + u32::from(access.warp)) * each_warp
-    }
-
-    #[inline]
-    fn count(
-        &self,
-        access: &mut Access,
-        record: &AccessRecord,
-        [sectors, hits, words]: [u32; 3],
-        desk: &mut Desk,
-    ) {
-        let warp = &self.warps[usize::from(access.warp)];
-        let tally = &mut desk.tallies[usize::from(warp.launch)];
-        let sector_shift = self.load_store.geometry.sector_shift;
-        let bytes = (4 * words).min(record.lanes.count() * u32::from(record.bytes));
-        let ideal = (bytes + (1 << sector_shift) - 1) >> sector_shift;
-        access.detail.sectors += sectors;
-        if record.space == Space::Global {
-            self.keep_if_worst(access, record, sectors, ideal, tally);
-        }
-        let [sectors, hits, ideal] = [sectors, hits, ideal].map(u64::from);
-        let own = &mut tally.instruction(warp.step.inst).counters;
-        own.sectors += sectors;
-        own.ideal_sectors += ideal;
-        own.hit_sectors += hits;
-        let counters = &mut tally.counters;
-        let (executions, all_sectors) = match (record.space, access.action) {
-            (Space::Private, _) => return counters.private_accesses += 1,
-            (_, Action::ConstantLoad) => return counters.constant_loads += 1,
-            (_, Action::Atomic | Action::MergedAtomic) => (
-                &mut counters.global_atomics,
-                &mut counters.global_atomic_sectors,
-            ),
-            (_, Action::Store | Action::VolatileStore) => (
-                &mut counters.global_stores,
-                &mut counters.global_store_sectors,
-            ),
-            _ => (
-                &mut counters.global_loads,
-                &mut counters.global_load_sectors,
-            ),
-        };
-        *executions += 1;
-        *all_sectors += sectors;
-        counters.l1_load_hit_sectors += hits;
     }
 }

@@ -36,6 +36,7 @@ pub(super) struct Coalescer {
     warp_size: u64,
     l1_words: Divisor,
     l1_lookups: usize,
+    l1_broadcasts: bool,
 }
 
 impl Coalescer {
@@ -47,6 +48,7 @@ impl Coalescer {
             warp_size: hardware.warp_size.into(),
             l1_words: Divisor::new(hardware.l1.width as u32 / 4),
             l1_lookups: hardware.l1.lookups as usize,
+            l1_broadcasts: hardware.l1.broadcasts,
         }
     }
 
@@ -96,7 +98,7 @@ impl Coalescer {
 
     /// The passes that the latest access takes through the L1, which looks up a few lines at a time.
     #[inline]
-    pub fn passes(&self) -> u32 {
+    pub fn passes(&self, record: &AccessRecord) -> u32 {
         let passes = |touches: &[Touch]| {
             let words = touches
                 .iter()
@@ -104,7 +106,16 @@ impl Coalescer {
                 .sum::<u32>();
             deepest_bank(touches).max(self.l1_words.split(words + self.l1_words.get() - 1).0)
         };
-        self.touches.chunks(self.l1_lookups).map(passes).sum()
+        let lookups = self.touches.chunks(self.l1_lookups).map(passes).sum();
+        let words = record.lanes.count() * u32::from(record.bytes).div_ceil(4);
+        match self.l1_broadcasts {
+            true => lookups,
+            false => self
+                .l1_words
+                .split(words + self.l1_words.get() - 1)
+                .0
+                .max(lookups),
+        }
     }
 
     /// Adds consecutive lanes that move consecutive bytes.

@@ -99,6 +99,7 @@ impl ComputeUnit {
     }
 
     /// Starts afresh on a launch's first work-group here: no cache is kept up to date across launches.
+    /// A launch that joins another shares its caches.
     fn greet(&mut self, launch: &Launch) {
         let slot = usize::from(launch.slot);
         if self.code.len() <= slot {
@@ -106,9 +107,9 @@ impl ComputeUnit {
         }
         if self.code[slot].launch != Some(launch.id) {
             self.code[slot] = CodeFetch::new(launch.id, &self.hardware);
-            self.load_store.empty_caches(launch, &self.hardware);
             self.link.forget_translations();
             if self.groups.iter().all(Option::is_none) {
+                self.load_store.empty_caches(launch, &self.hardware);
                 self.next_sub_core = 0;
             }
         }
@@ -183,6 +184,7 @@ impl ComputeUnit {
     pub(super) fn exit(&mut self, index: WarpIndex, desk: &mut Desk) {
         let warp = &mut self.warps[usize::from(index)];
         let slot = warp.group;
+        let drained = warp.last_access + Cycle::from(self.hardware.compute_unit.exit_latency);
         warp.generation = warp.generation.wrapping_add(1);
         warp.records.clear();
         self.sub_cores[usize::from(warp.sub_core)].remove(warp.rank);
@@ -192,7 +194,7 @@ impl ComputeUnit {
             return;
         };
         group.live.retain(|&other| other != index);
-        group.last_exit = group.last_exit.max(warp.charged_until);
+        group.last_exit = group.last_exit.max(warp.charged_until).max(drained);
         group.counted_at = group.counted_at.max(warp.charged_until.saturating_sub(1));
         match self.groups[usize::from(slot)].take_if(|group| group.live.is_empty()) {
             None => self.release_if_complete(slot, desk),

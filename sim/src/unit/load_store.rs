@@ -4,14 +4,14 @@
 
 use std::sync::Arc;
 
-use warploom_isa::{AccessRecord, Effect, LaneMask, Space};
+use warploom_isa::{Effect, LaneMask, Space};
 
 use super::ComputeUnit;
 use super::banks::Banks;
 use super::coalescer::Coalescer;
 use super::link::Waiter;
 use super::warp::WarpIndex;
-use crate::description::Hardware;
+use crate::description::{Hardware, L1};
 use crate::engine::Desk;
 use crate::launch::Launch;
 use crate::memory::address_map::{AddressMap, Geometry};
@@ -20,9 +20,8 @@ use crate::memory::in_flight::Ticket;
 use crate::pipes::Call;
 use crate::policy::{AddressHashing, Replacement};
 use crate::program::{Action, Slot};
-use crate::results::tally::{Tally, badness};
 use crate::time::{NEVER, Port, Tick, fractional_ticks, ticks};
-use crate::{AccessDetail, AccessSample, Cycle, Level, Reason};
+use crate::{AccessDetail, Cycle, Level, Occupancy, Reason};
 
 const CONSTANT_CACHE_WAYS: u32 = 2;
 
@@ -42,7 +41,7 @@ pub(super) struct LoadStore {
     pub constant_cache: Cache,
     pub geometry: Geometry,
     pub map: AddressMap,
-    banks: Banks,
+    pub banks: Banks,
 }
 
 /// An instruction on its way through the pipeline.
@@ -87,18 +86,29 @@ impl LoadStore {
 
     /// Empties the caches, and leaves the L1 what the launch's local memory does not take.
     pub fn empty_caches(&mut self, launch: &Launch, hardware: &Hardware) {
-        let local_bytes = launch.occupancy.local_bytes * u64::from(launch.occupancy.groups);
-        let taken = if hardware.l1.holds_local_memory {
-            local_bytes
-        } else {
-            0
-        };
+        let taken = taken_from_l1(&launch.occupancy, &hardware.l1);
         if let Some(l1) = &mut self.l1 {
             l1.reset(hardware.l1.size.saturating_sub(taken) / hardware.l2.line);
         }
         self.constant_cache
             .reset(hardware.constant_cache.size / hardware.l2.line);
     }
+}
+
+/// A driver sets local memory aside for a full compute unit, however small the launch.
+fn taken_from_l1(occupancy: &Occupancy, l1: &L1) -> u64 {
+    if !l1.holds_local_memory {
+        return 0;
+    }
+    let needed = occupancy.local_bytes * u64::from(occupancy.most_groups());
+    let ample = ((needed as f64 * l1.local_margin) as u64).min(l1.size / 2);
+    let stepped = needed
+        .max(ample)
+        .max(1)
+        .next_multiple_of(l1.local_step.max(1));
+    stepped
+        .min(l1.size.saturating_sub(l1.local_step))
+        .max(needed)
 }
 
 impl ComputeUnit {
@@ -193,59 +203,6 @@ impl ComputeUnit {
         }
     }
 
-    #[inline]
-    fn access_local(&mut self, access: &mut Access, record: &AccessRecord, desk: &mut Desk) {
-        let (warp, design) = (
-            &mut self.warps[usize::from(access.warp)],
-            &self.hardware.local_memory,
-        );
-        let banks = &mut self.load_store.banks;
-        let passes = banks.passes(&warp.records, record, access.action, &mut warp.shapes);
-        let (passes, ideal) = (u32::from(passes.actual), u32::from(passes.ideal));
-        if warp.is_watched {
-            access.detail.banks |= banks.count(&warp.records, record, access.action).1;
-        }
-        let tally = &mut desk.tallies[usize::from(warp.launch)];
-        let counters = &mut tally.counters;
-        let (executions, all_passes, cycles) = match access.action {
-            Action::Atomic | Action::MergedAtomic => (
-                &mut counters.local_atomics,
-                &mut counters.local_atomic_passes,
-                passes * design.atomic_interval,
-            ),
-            Action::Store | Action::VolatileStore => (
-                &mut counters.local_stores,
-                &mut counters.local_store_passes,
-                passes,
-            ),
-            _ => (
-                &mut counters.local_loads,
-                &mut counters.local_load_passes,
-                passes,
-            ),
-        };
-        *executions += 1;
-        *all_passes += u64::from(passes);
-        counters.bank_conflicts += u64::from(passes - ideal);
-        let own = &mut tally.instruction(warp.step.inst).counters;
-        own.passes += u64::from(passes);
-        own.ideal_passes += u64::from(ideal);
-        if cycles == 0 {
-            return;
-        }
-
-        let latency = design.latency + (cycles - 1) * self.hardware.compute_unit.pass_latency;
-        self.keep_if_worst(access, record, passes, ideal, tally);
-        access.started = self.hold_pipeline(access, ticks(cycles.into()), desk);
-        access.ready_at = access.ready_at.max(access.started + Cycle::from(latency));
-        self.load_store.shared_until = access.started + Cycle::from(latency);
-        access.detail.passes += passes;
-
-        if let Some(effect) = &access.effect {
-            desk.progress |= effect.serve(record.lanes).changed;
-        }
-    }
-
     /// Hands a pipe operation or a `printf` to the chip's pipe unit.
     fn call(&mut self, access: &mut Access, desk: &mut Desk) {
         let (Some(effect), Some((launch, warp))) =
@@ -328,49 +285,6 @@ impl ComputeUnit {
         }
         if warp.is_watched && slot != Some(Slot::STORES) {
             self.watcher.awaited.push((ticket, latency));
-        }
-    }
-
-    /// Keeps the lanes' addresses if this is the worst local or global access so far.
-    #[inline]
-    pub(super) fn keep_if_worst(
-        &self,
-        access: &Access,
-        record: &AccessRecord,
-        cost: u32,
-        ideal: u32,
-        tally: &mut Tally,
-    ) {
-        let worst = if record.space == Space::Local {
-            &mut tally.worst_local_access
-        } else {
-            &mut tally.worst_global_access
-        };
-        if worst
-            .as_ref()
-            .is_none_or(|worst| badness(cost, ideal, access.issued, self.index) > worst.badness())
-            && let Some((_, id)) = self.identify(access.warp)
-        {
-            let warp = &self.warps[usize::from(access.warp)];
-            let address = |lane| warp.records.address(record, lane);
-            let mut addresses = Vec::with_capacity(record.lanes.count() as usize);
-            addresses.extend(record.lanes.iter().map(address));
-            let (inst, cycle, lanes, bytes) = (
-                warp.step.inst,
-                access.issued,
-                record.lanes,
-                record.bytes.into(),
-            );
-            *worst = Some(AccessSample {
-                inst,
-                cycle,
-                warp: id,
-                lanes,
-                bytes,
-                addresses,
-                cost,
-                ideal,
-            });
         }
     }
 }

@@ -3,13 +3,17 @@
 mod banks;
 mod cached;
 mod coalescer;
+mod constant;
+mod counting;
 mod fetch;
 mod groups;
 mod issue;
 mod link;
 mod load_store;
+mod local;
 mod stuck;
 mod sub_core;
+mod timers;
 mod warp;
 mod watch;
 

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use strum::EnumCount;
 use warploom_isa::LaneMask;
 
+use super::timers::Timers;
 use super::warp::WarpIndex;
 use crate::Cycle;
 use crate::description::{Hardware, Unit};
@@ -19,27 +20,20 @@ use crate::time::NEVER;
 /// A warp's bit in its sub-core's masks. Older warps have lower ranks.
 pub(super) type Rank = u8;
 
-const RANKS: usize = 64;
-const WHEEL: Cycle = 64;
+pub(super) const RANKS: usize = 64;
 
 pub(super) struct SubCore {
     /// The next cycle in which anything can happen here.
     pub next_event: Cycle,
-    /// The last cycle that it looked at.
-    clock: Cycle,
     /// Warps that wait for nothing but their unit and their turn.
     ready: u64,
     /// Warps that let the others go first, until a cycle in which only they can issue.
     yielded: u64,
-    /// The wheel's entries that hold a warp.
-    occupied: u64,
-    /// Warps that wake beyond the wheel's reach, and the first cycle in which one does.
-    far: u64,
-    first_far: Cycle,
     last: Rank,
     group_starts: u64,
     scheduler: WarpScheduler,
     fetch_group: u32,
+    wide_holds_fp32: bool,
     /// For each unit: the warps whose next step needs it, when it can take one, for how long a step
     /// holds it, and since when it has been busy without a pause.
     wanted_by: [u64; Unit::COUNT],
@@ -50,9 +44,7 @@ pub(super) struct SubCore {
     issues: u32,
     issues_at_wake: [u32; RANKS],
     warps: [WarpIndex; RANKS],
-    /// The warps that wake in each of the next cycles.
-    wheel: [u64; WHEEL as usize],
-    far_wakes_at: [Cycle; RANKS],
+    timers: Timers,
     members: u64,
     /// When the newest instructions leave the queues of [`Unit::Memory`] and [`Unit::Global`].
     queues: [VecDeque<Cycle>; 2],
@@ -69,16 +61,13 @@ impl SubCore {
         }
         Self {
             next_event: NEVER,
-            clock: 0,
             ready: 0,
             yielded: 0,
-            occupied: 0,
-            far: 0,
-            first_far: NEVER,
             last: 0,
             group_starts: 0,
             scheduler: hardware.compute_unit.scheduler,
             fetch_group: hardware.compute_unit.fetch_group,
+            wide_holds_fp32: hardware.units.wide_holds_fp32,
             wanted_by: [0; Unit::COUNT],
             free_at: [0; Unit::COUNT],
             intervals,
@@ -86,8 +75,7 @@ impl SubCore {
             issues: 0,
             issues_at_wake: [0; RANKS],
             warps: [0; RANKS],
-            wheel: [0; WHEEL as usize],
-            far_wakes_at: [0; RANKS],
+            timers: Timers::new(),
             members: 0,
             queues: Default::default(),
             queue_size: hardware.compute_unit.memory_queue as usize,
@@ -100,9 +88,8 @@ impl SubCore {
     pub fn prefetch(&self) -> u64 {
         let arrays =
             self.wanted_by[0] ^ self.free_at[0] ^ self.busy_since[0] ^ u64::from(self.warps[0]);
-        let wheel = self.wheel.as_chunks::<8>().0.iter().map(|line| &line[0]);
         let queues = self.queues.iter().flat_map(|queue| queue.front());
-        wheel.chain(queues).fold(arrays, |all, it| all ^ it)
+        queues.fold(arrays ^ self.timers.prefetch(), |all, it| all ^ it)
     }
 
     pub fn load(&self) -> u32 {
@@ -151,19 +138,14 @@ impl SubCore {
     pub fn wake(&mut self, rank: Rank, unit: Unit, cycle: Cycle) {
         self.wanted_by[unit as usize] |= 1 << rank;
         self.issues_at_wake[usize::from(rank) % RANKS] = self.issues;
-        self.set_timer(rank.into(), cycle);
+        self.timers.set(rank.into(), cycle);
         self.next_event = self.next_event.min(cycle);
     }
 
     /// The warp that issues in this cycle, if any can. It must be called in every `next_event`.
     #[inline]
     pub fn select(&mut self, now: Cycle) -> Option<WarpIndex> {
-        self.clock = now;
-        self.ready |= std::mem::take(&mut self.wheel[(now % WHEEL) as usize]);
-        self.occupied &= !(1 << (now % WHEEL));
-        if self.first_far <= now {
-            self.bring_near();
-        }
+        self.ready |= self.timers.advance(now);
         let units = self
             .wanted_by
             .iter()
@@ -182,7 +164,7 @@ impl SubCore {
                     free_at
                 }
             });
-            self.next_event = free_at.fold(self.next_timer(), Cycle::min);
+            self.next_event = free_at.fold(self.timers.next(), Cycle::min);
             return None;
         }
         if ready & !self.yielded == 0 {
@@ -197,7 +179,7 @@ impl SubCore {
         self.last = rank as Rank;
         self.ready &= !(1 << rank);
         self.next_event =
-            std::hint::select_unpredictable(self.ready != 0, now + 1, self.next_timer());
+            std::hint::select_unpredictable(self.ready != 0, now + 1, self.timers.next());
         Some(self.warps[rank as usize % RANKS])
     }
 
@@ -225,6 +207,11 @@ impl SubCore {
         );
         self.wanted_by[index] &= !(1 << self.last);
         self.free_at[index] = now + interval;
+        if action == Action::WideCompute && self.wide_holds_fp32 {
+            let fp32 = Unit::Fp32 as usize;
+            (self.busy_since[fp32], self.free_at[fp32]) =
+                (now, self.free_at[fp32].max(now + interval));
+        }
         // A warp can have been passed over only in the cycles in which another issued.
         let others = self
             .issues
@@ -261,39 +248,7 @@ impl SubCore {
         let free_at = self.global_room_at.max(cycle);
         self.free_at[Unit::Global as usize] = free_at;
         if self.ready & self.wanted_by[Unit::Global as usize] != 0 {
-            self.next_event = self.next_event.min(free_at.max(self.clock + 1));
-        }
-    }
-
-    #[inline]
-    fn set_timer(&mut self, rank: usize, cycle: Cycle) {
-        if cycle - self.clock < WHEEL {
-            self.wheel[(cycle % WHEEL) as usize] |= 1 << rank;
-            self.occupied |= 1 << (cycle % WHEEL);
-        } else {
-            self.far |= 1 << rank;
-            self.far_wakes_at[rank % RANKS] = cycle;
-            self.first_far = self.first_far.min(cycle);
-        }
-    }
-
-    #[inline]
-    fn next_timer(&self) -> Cycle {
-        let ahead = self
-            .occupied
-            .rotate_right((self.clock % WHEEL) as u32)
-            .trailing_zeros();
-        std::hint::select_unpredictable(self.occupied == 0, NEVER, self.clock + Cycle::from(ahead))
-            .min(self.first_far)
-    }
-
-    fn bring_near(&mut self) {
-        self.first_far = NEVER;
-        for rank in LaneMask(std::mem::take(&mut self.far)).iter() {
-            match self.far_wakes_at[rank] {
-                cycle if cycle <= self.clock => self.ready |= 1 << rank,
-                cycle => self.set_timer(rank, cycle),
-            }
+            self.next_event = self.next_event.min(free_at.max(self.timers.clock + 1));
         }
     }
 
@@ -301,22 +256,14 @@ impl SubCore {
     fn close_gaps(&mut self, mut rerank: impl FnMut(WarpIndex, Rank)) {
         let members = self.members;
         let new_rank = |old: usize| (members & ((1 << old) - 1)).count_ones() as usize;
-        let single = [
-            &mut self.ready,
-            &mut self.group_starts,
-            &mut self.far,
-            &mut self.members,
-        ];
-        for mask in single
-            .into_iter()
-            .chain(&mut self.wanted_by)
-            .chain(&mut self.wheel)
-        {
+        let single = [&mut self.ready, &mut self.group_starts, &mut self.members];
+        for mask in single.into_iter().chain(&mut self.wanted_by) {
             *mask = LaneMask(*mask).iter().map(new_rank).collect::<LaneMask>().0;
         }
+        self.timers.rerank(new_rank);
         self.last = new_rank(self.last.into()) as Rank;
         for (new, old) in LaneMask(members).iter().enumerate() {
-            (self.warps[new], self.far_wakes_at[new]) = (self.warps[old], self.far_wakes_at[old]);
+            self.warps[new] = self.warps[old];
             self.issues_at_wake[new] = self.issues_at_wake[old];
             rerank(self.warps[new], new as Rank);
         }

@@ -188,3 +188,26 @@ fn accesses_share_an_address_and_a_loop_hoists_one() {
     .run(&[]);
     assert_eq!(result.counters.fma_instructions, 1);
 }
+
+#[test]
+fn a_third_new_operand_takes_a_second_turn() {
+    let cycles = |second: &str| {
+        let kernel = format!("b0:\nr0 = mad.f32 r1, r2, r3\n{second}\nr8 = add.f32 r9, r9\nexit");
+        script(&kernel, warps(1), straight)
+            .run(&["units.register_reads=2"])
+            .cycles
+    };
+    assert_eq!(cycles("r4 = mad.f32 r5, r6, r7"), START + 2 + 2 + 1 + 1);
+    assert_eq!(cycles("r4 = mad.f32 r1, r6, r7"), START + 2 + 1 + 1 + 1);
+}
+
+#[test]
+fn nothing_overlaps_a_serial_instruction() {
+    let cycles = |cost: &str| {
+        let kernel = format!("b0:\nr2 = exp.f32 r3\n{INDEPENDENT}\nexit");
+        let setting = format!("instructions.f32.exp={cost}");
+        script(&kernel, warps(1), straight).run(&[&setting]).cycles
+    };
+    assert_eq!(cycles("1 fp32, 40 cycles"), START + 3);
+    assert_eq!(cycles("1 fp32, 40 cycles, serial"), START + 40 + 2);
+}

@@ -134,7 +134,8 @@ fn a_full_queue_holds_up_issue() {
         (0..4).for_each(|_| _ = warp.access(Space::Local, 0, 128, 4));
     })
     .run(&["compute_unit.memory_queue=1"]);
-    // The stores enter the pipeline in 0, 32, 64 and 96, and issue in 0, 1, 32 and 64.
-    assert_eq!(result.cycles, START + 66);
+    // The stores enter the pipeline in 0, 32, 64 and 96, and issue in 0, 1, 32 and 64. The warp keeps
+    // its place until the last has entered.
+    assert_eq!(result.cycles, START + 96);
     assert_eq!(result.warp_cycles[LocalQueue], 30 + 31);
 }

@@ -301,3 +301,24 @@ fn atomics_on_one_address_take_turns_in_the_l2() {
     // 128 bytes at 16 a cycle, or two cycles for each of 32 lanes, of which the latency includes one.
     assert_eq!([wait(4), wait(0)], [129 + 7, 129 + 63]);
 }
+
+#[test]
+fn a_store_to_a_line_on_its_way_stops_the_slice() {
+    let kernel = "b0:
+        r1 = load.global.u32 [d0]
+        store.global.u32 [d0], r0
+        store.global.u32 [d0], r0
+        exit";
+    let cycles = |first_store: u64| {
+        let warp = script(kernel, warps(1), move |warp| {
+            warp.block(0).on(0xff);
+            for base in [0, first_store, 4096] {
+                warp.access(Space::Global, base, 4, 4);
+            }
+        });
+        run(warp, &["l2.stores_await_fetches=true"]).cycles
+    };
+    // The load's data arrives in cycle 300. Only then does the slice take the second store.
+    assert_eq!(cycles(128), START + 300);
+    assert_eq!(cycles(64), START + 300 + 100);
+}

@@ -95,6 +95,35 @@ fn busy_warp(warp: &mut Warp) {
         .block(3);
 }
 
+const CROWD: &str = r#"param a0 "table" "ulong*" constant const
+local_bytes 256
+registers 12
+b0:
+    d1 = mad_wide.u32 r0, 4, d0
+    r4 = add.f32 r0, r0
+    r1 = load.constant.u32 [ud1]
+    r2 = load.global.u32 [d1]
+    r3, r4, r5, r6 = load.global.u32.x4 [ud0]
+    r2 = add.u32 r2, r1
+    store.global.u32 [d1], r2
+    r3 = load.global.u32 [d1]
+    r3 = add.u32 r3, r4
+    exit"#;
+
+/// A large work-group whose warps read and write each other's lines, more than a small L1 holds.
+fn crowd(design: &Description) -> Script {
+    let items = design.max_group_size(12).min(32 * design.warp_size);
+    script(CROWD, NdRange::linear(items, items), |warp| {
+        let id = warp.number;
+        let anywhere = |seed| move |lane| hash(seed, lane / 8) % 1024 * 4;
+        warp.block(0).access(Space::Constant, 1 << 20, 0, 4);
+        warp.scatter(Space::Global, 4, anywhere(id))
+            .access(Space::Global, (2 << 20) + id * 64, 0, 16)
+            .access(Space::Global, (2 << 20) + (id + 8) * 64, 4, 4)
+            .scatter(Space::Global, 4, anywhere(id + 64));
+    })
+}
+
 /// The results of the launches in order, and their events.
 #[derive(PartialEq)]
 pub struct Observation {
@@ -102,7 +131,7 @@ pub struct Observation {
     pub events: Vec<Event>,
 }
 
-/// Runs a busy kernel beside a producer and a consumer, and then again.
+/// Runs a busy kernel beside a producer and a consumer, then again, and then a crowd.
 pub fn observe(design: &Description, options: Options, watch: &Watch) -> Observation {
     let mut gpu = Gpu::new(design, options);
     let group_size = design.max_group_size(12).min(3 * design.warp_size);
@@ -126,6 +155,7 @@ pub fn observe(design: &Description, options: Options, watch: &Watch) -> Observa
     for together in [
         vec![mover(WRITER, &fifo, 5), busy(24), mover(READER, &fifo, 5)],
         vec![wide, busy(6)],
+        vec![crowd(design)],
     ] {
         let count = together.len();
         for script in together {

@@ -32,8 +32,12 @@ impl Partition {
         }
         let mut missed = 0;
         if wanted != 0 {
+            let queued = answer.earliest - request.cycle;
             self.cross(request, near, home, wanted, answer);
             (fetch, missed) = self.bring(request, home, wanted, counters);
+            if let Some(fetch) = self.fetches.get(fetch).filter(|_| missed != 0) {
+                fetch.queued = queued;
+            }
             if may_copy {
                 self.line(request, near, counters).0.expect(wanted, fetch);
             }
@@ -53,6 +57,9 @@ impl Partition {
         counters: &mut Counters,
     ) -> Ticket {
         counters.l2_write_sectors += u64::from(request.sectors.count_ones());
+        if self.stores_await_fetches {
+            self.await_fetch(request, near, home);
+        }
         let mut hold_up = None;
         if near != home {
             self.cross(request, near, home, request.sectors, answer);
@@ -61,14 +68,72 @@ impl Partition {
             copy.present |= covered;
             hold_up = write_back;
         }
+        self.invalidate_copies(request, [near, home]);
         self.store(request, home, counters)
             .or(hold_up)
             .unwrap_or_default()
     }
 
+    /// Does an atomic in its home slice. Returns what the answer must wait for.
+    pub(super) fn update(
+        &mut self,
+        request: &Request,
+        repeats: u8,
+        near: usize,
+        home: usize,
+        answer: &mut Answer,
+        counters: &mut Counters,
+    ) -> Ticket {
+        let work = Tick::from(request.sectors.count_ones()) * self.timing.atomic
+            + Tick::from(repeats) * self.timing.atomic_repeat;
+        let unit = &mut self.slices[home].atomic_unit;
+        unit.reserve(request.cycle, work);
+        answer.earliest = answer.earliest.max(unit.last_busy());
+        answer.latency += self.timing.atomic_latency;
+        self.cross(request, near, home, request.sectors, answer);
+        if near != home {
+            let way_back = Tick::from(answer.sectors) * self.timing.crossing;
+            self.slices[near].crossing.reserve(request.cycle, way_back);
+        }
+        self.invalidate_copies(request, [home; 2]);
+        let (fetch, _) = self.bring(request, home, request.sectors, counters);
+        self.store(request, home, counters).unwrap_or(fetch)
+    }
+
+    /// Holds up the slice that a store arrives at until any of its line that is being read has
+    /// reached the reader.
+    #[inline]
+    fn await_fetch(&mut self, request: &Request, near: usize, home: usize) {
+        let slice = &mut self.slices[near];
+        if let Some(line) = slice.cache.find(request.line, request.home.index)
+            && let Some(&mut Fetch {
+                done: Some(done), ..
+            }) = self.fetches.get(line.fetch)
+        {
+            let crossing = u32::from(near != home) * self.timing.crossing_latency;
+            let delivered = done + Cycle::from(self.timing.latency + crossing);
+            slice.port.reserve(delivered, 0);
+        }
+    }
+
+    /// Takes the sectors that a request changes out of the slices that it does not pass through.
+    #[inline]
+    fn invalidate_copies(&mut self, request: &Request, passed: [usize; 2]) {
+        let each_side =
+            (request.home.slice.into()..self.slices.len()).step_by(self.map.slices as usize);
+        for slice in each_side.filter(|slice| !passed.contains(slice)) {
+            if let Some(copy) = self.slices[slice]
+                .cache
+                .find(request.line, request.home.index)
+            {
+                copy.present &= !request.sectors;
+            }
+        }
+    }
+
     /// Charges for sectors that go from one side to another, if they do.
     #[inline]
-    pub(super) fn cross(
+    fn cross(
         &mut self,
         request: &Request,
         near: usize,
@@ -94,7 +159,7 @@ impl Partition {
     /// Starts reading those of the sectors that the home slice lacks. Returns the fetch that the
     /// sectors await, and the ones that missed.
     #[inline]
-    pub(super) fn bring(
+    fn bring(
         &mut self,
         request: &Request,
         home: usize,
@@ -123,12 +188,7 @@ impl Partition {
 
     /// Stores the request's words in the home slice. Returns a write to DRAM that holds it up.
     #[inline]
-    pub(super) fn store(
-        &mut self,
-        request: &Request,
-        home: usize,
-        counters: &mut Counters,
-    ) -> Option<Ticket> {
+    fn store(&mut self, request: &Request, home: usize, counters: &mut Counters) -> Option<Ticket> {
         let (geometry, policy) = (self.geometry, self.write_policy);
         let is_partial = |line: &Line| geometry.touched(line.dirty) & !line.present != 0;
         let (line, hold_up) = self.line(request, home, counters);

@@ -36,6 +36,8 @@ struct Slice {
 #[derive(Default)]
 struct Fetch {
     done: Option<Cycle>,
+    /// How long its request waited for the slice. The channel, which works in order, had it at once.
+    queued: Cycle,
     waiters: SmallVec<[Answer; 1]>,
 }
 
@@ -58,7 +60,7 @@ struct Timing {
     partial_write: Tick,
     crossing: Tick,
     atomic: Tick,
-    atomic_word: Tick,
+    atomic_repeat: Tick,
     latency: u32,
     crossing_latency: u32,
     atomic_latency: u32,
@@ -71,6 +73,7 @@ pub(crate) struct Partition {
     geometry: Geometry,
     timing: Timing,
     write_policy: WritePolicy,
+    stores_await_fetches: bool,
     dirty_ways: usize,
     partly_written_ways: usize,
     /// Side after side.
@@ -101,17 +104,18 @@ impl Partition {
             timing: Timing {
                 request: fractional_ticks(l2.interval),
                 write_request: fractional_ticks(l2.write_interval),
-                atomic_word: fractional_ticks(4.0 / l2.atomic_width),
+                atomic_repeat: fractional_ticks(l2.atomic_interval),
                 read: sector_time(l2.read_width),
                 write: sector_time(l2.write_width),
                 partial_write: fractional_ticks(l2.partial_write_interval),
                 crossing: sector_time(l2.crossing_width),
-                atomic: fractional_ticks(l2.atomic_interval),
+                atomic: sector_time(l2.atomic_width),
                 latency: hardware.interconnect.latency,
                 crossing_latency: l2.crossing_latency,
                 atomic_latency: l2.atomic_latency,
             },
             write_policy: l2.write_policy,
+            stores_await_fetches: l2.stores_await_fetches,
             dirty_ways: l2.dirty_ways as usize,
             partly_written_ways: l2.partly_written_ways as usize,
             slices: (0..map.slices * l2.sides).map(slice).collect(),
@@ -152,8 +156,10 @@ impl Partition {
         order.clear();
         desk.spare_order = order;
         self.run_channels(window.end, desk);
+        // A fetch matters until its data has reached the farthest reader.
+        let way = Cycle::from(self.timing.latency + self.timing.crossing_latency);
         self.fetches
-            .retire(|fetch| fetch.done.is_some_and(|done| done < window.end));
+            .retire(|fetch| fetch.done.is_some_and(|done| done + way < window.end));
         self.inbox = inbox;
         let choices = self.channels.iter().map(Channel::next_choice);
         choices
@@ -194,11 +200,12 @@ impl Partition {
                     continue;
                 };
                 if let Some(fetch) = self.fetches.get(served.fetch) {
-                    fetch.done = Some(served.done);
+                    let done = served.done + fetch.queued;
+                    fetch.done = Some(done);
                     fetch
                         .waiters
                         .drain(..)
-                        .for_each(|answer| answer.send(served.done, Level::Dram, desk));
+                        .for_each(|answer| answer.send(done, Level::Dram, desk));
                 }
             }
         }
@@ -227,23 +234,17 @@ impl Partition {
                 repeats,
                 returns_data,
             } => {
-                let sectors = request.sectors.count_ones() as u8;
-                let words = self.timing.atomic_word * Tick::from(request.words.count_ones());
-                let work = words.max(self.timing.atomic * (1 + Tick::from(repeats)));
-                let slice = &mut self.slices[home];
-                slice.atomic_unit.reserve(request.cycle, work);
-                answer.earliest = answer.earliest.max(slice.atomic_unit.last_busy());
-                answer.latency += self.timing.atomic_latency;
-                answer.sectors = if returns_data { sectors } else { 0 };
-                self.cross(request, near, home, request.sectors, &mut answer);
-                let (fetch, _) = self.bring(request, home, request.sectors, counters);
-                self.store(request, home, counters).unwrap_or(fetch)
+                if returns_data {
+                    answer.sectors = request.sectors.count_ones() as u8;
+                }
+                self.update(request, repeats, near, home, &mut answer, counters)
             }
         };
         match self.fetches.get(fetch) {
             Some(Fetch {
                 done: None,
                 waiters,
+                ..
             }) => waiters.push(answer),
             Some(&mut Fetch {
                 done: Some(done), ..
