@@ -4,6 +4,7 @@
 import argparse
 import itertools
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -15,7 +16,14 @@ from pathlib import Path
 from case import load
 
 HERE = Path(__file__).parent
-SUITES = {"micro": HERE, "app": HERE, "builtin": HERE / "builtins", "unseen": HERE / "unseen"}
+SUITES = {
+    "micro": HERE,
+    "builtin": HERE / "builtins",
+    "app": HERE,
+    "library": HERE / "libraries",
+    "unseen": HERE / "unseen",
+    "held_out": HERE / "libraries",
+}
 COUNTERS = [
     "warp_instructions",
     "registers",
@@ -78,7 +86,7 @@ def print_figure(title: str, found: dict[str, float]) -> None:
     if found:
         worst = max(found, key=lambda name: abs(found[name]))
         mean = statistics.mean(map(abs, found.values()))
-        print(f"{title:32} {len(found):5} {mean:9.1f}% {found[worst]:+8.1f}%  {worst}")
+        print(f"{title:34} {len(found):5} {mean:9.1f}% {found[worst]:+8.1f}%  {worst}")
 
 
 def print_cases(results: list[Result]) -> None:
@@ -104,8 +112,11 @@ def ranks(results: list[Result]) -> dict[str, bool]:
 def plot(groups: dict[str, list[Result]], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(4.2 * len(groups), 4.4), layout="constrained")
-    for axes, (group, results) in zip(figure.subplots(1, len(groups), squeeze=False)[0], groups.items(), strict=True):
+    columns = min(len(groups), 3)
+    rows = math.ceil(len(groups) / columns)
+    figure = Figure(figsize=(4.2 * columns, 4.4 * rows), layout="constrained")
+    for place, (group, results) in enumerate(groups.items(), start=1):
+        axes = figure.add_subplot(rows, columns, place)
         measured = [result.measured["ns"] / 1000 for result in results]
         simulated = [result.simulated["ns"] / 1000 for result in results]
         low, high = min(measured + simulated) / 1.3, max(measured + simulated) * 1.3
@@ -125,7 +136,8 @@ def plot(groups: dict[str, list[Result]], path: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("patterns", nargs="*", default=["micro/*", "app/*", "unseen/*"], help="such as 'app/gemm*'")
+    usual = [f"{group}/*" for group in SUITES if group != "builtin"]
+    parser.add_argument("patterns", nargs="*", default=usual, help="such as 'app/gemm*'")
     parser.add_argument("--warploom", default="warploom", help="the command to test")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change the description")
     parser.add_argument("--cases", action="store_true", help="print every case")
@@ -144,9 +156,9 @@ def main() -> int:
 
     if options.cases:
         print_cases(everything)
-    print(f"{'':32} cases mean error    worst")
+    print(f"{'':34} cases mean error    worst")
     for group, results in groups.items():
-        for figure in ["ns", *COUNTERS] if group in ("app", "unseen") else ["ns"]:
+        for figure in ["ns"] if group in ("micro", "builtin") else ["ns", *COUNTERS]:
             print_figure(f"{group}: {'time' if figure == 'ns' else figure}", errors(results, figure))
     if agreed := ranks(everything):
         print(f"{sum(agreed.values())} of {len(agreed)} pairs of variants rank as on the GPU")

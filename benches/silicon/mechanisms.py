@@ -23,6 +23,11 @@ SHAPES = {
     "skewed_lines": ("uint", 4, 1, 132),
     "pairs": ("uint2", 8, 32, 256),
     "broadcast": ("uint", 4, 1, 0),
+    "broadcast_pairs": ("uint2", 8, 1, 0),
+    "broadcast_quads": ("uint4", 16, 1, 0),
+    "repeated_pairs": ("uint2", 8, 8, 0),
+    "repeated_quads": ("uint4", 16, 8, 0),
+    "spread_quads": ("uint4", 16, 1, 32),
 }
 
 LOCAL_UPDATES = {
