@@ -100,7 +100,7 @@ def test_pipes_fill_over_time_and_overlapping_launches_count_once(warploom, visi
 
 
 def test_a_small_launch_shows_the_hardwares_room(warploom, tmp_path, visit):
-    source = "kernel void k(global float *v) { float x = *v; for (int i = 0; i < 999; i++) x = x * x + 1; v[1] = x; }"
+    source = "kernel void k(global float *v) { float x = *v; for (int i = 0; i < 1999; i++) x = x * x + 1; v[1] = x; }"
     warploom("launch", write_launch(tmp_path, source, "global_size = 64\narguments.v.count = 2"), "--report=r.html")
     page = visit("r.html")
     assert "each with room for 32 of them" in page.inner_text("#mapping")
