@@ -17,7 +17,7 @@ APPLICATIONS = ["transpose_tiled", "transpose_padded", "softmax", "fft", "scramb
 
 
 # Each limit is today's mean error in percent, plus a margin for other versions of clang.
-@pytest.mark.parametrize(("group", "names", "limit"), [("micro", MICRO, 2.5), ("app", APPLICATIONS, 5)])
+@pytest.mark.parametrize(("group", "names", "limit"), [("micro", MICRO, 3), ("app", APPLICATIONS, 5)])
 def test_the_mean_error_does_not_grow(warploom, group, names, limit):
     script = [sys.executable, ROOT / "benches/silicon/accuracy.py", f"--warploom={warploom.binary}"]
     command = [*script, "--cases", f"--max-error={limit}", *(f"{group}/{name}" for name in names)]

@@ -29,7 +29,7 @@ use crate::prefetch::prefetch;
 use crate::time::{NEVER, Port, ticks};
 use fetch::CodeFetch;
 use groups::Group;
-use link::Link;
+use link::{Link, Waiter};
 use load_store::LoadStore;
 use sub_core::SubCore;
 use warp::{Warp, WarpIndex};
@@ -165,37 +165,37 @@ impl ComputeUnit {
             let (arrival, mut waiters) = self.link.receive(response, desk);
             self.watcher.answered(response, arrival);
             while let Some(waiter) = self.link.next_waiter(&mut waiters) {
-                let warp = &mut self.warps[usize::from(waiter.warp)];
-                if warp.generation == waiter.generation {
-                    let promise = &mut warp.scoreboard[waiter.slot.index()];
-                    promise.unanswered -= 1;
-                    let mut delivered = arrival;
-                    if promise.unanswered == 0 && promise.passes > 0 {
-                        let passes = std::mem::take(&mut promise.passes);
-                        delivered = self
-                            .load_store
-                            .replay
-                            .reserve(arrival, ticks(passes.into()));
-                    }
-                    promise.add(
-                        delivered + Cycle::from(waiter.latency),
-                        waiter.inst,
-                        waiter.reason,
-                    );
-                    if promise.unanswered == 0
-                        && warp
-                            .blocked_on
-                            .take_if(|slot| *slot == waiter.slot)
-                            .is_some()
-                    {
-                        self.proceed(waiter.warp, desk);
-                    }
-                }
+                self.deliver(waiter, arrival, desk);
             }
         }
         desk.spare_responses = responses;
         self.link.resume(window.start, desk);
         self.apply_back_pressure();
+    }
+
+    /// Gives an answer to a slot that waits for it. The last one lets the slot's loads take their
+    /// passes through the L1, and the warp go on.
+    #[inline]
+    fn deliver(&mut self, waiter: Waiter, arrival: Cycle, desk: &mut Desk) {
+        let warp = &mut self.warps[usize::from(waiter.warp)];
+        if warp.generation != waiter.generation {
+            return;
+        }
+        let promise = &mut warp.scoreboard[waiter.slot.index()];
+        promise.unanswered -= 1;
+        let is_complete = promise.unanswered == 0;
+        let mut ready_at = arrival + Cycle::from(waiter.latency);
+        if is_complete && promise.passes > 0 {
+            let passes = std::mem::take(&mut promise.passes);
+            let replay = &mut self.load_store.replay;
+            ready_at += replay.reserve(arrival, ticks(passes.into())) - arrival;
+            ready_at = ready_at.max(replay.last_busy() + Cycle::from(self.hardware.l1.latency));
+        }
+        promise.add(ready_at, waiter.inst, waiter.reason);
+        if is_complete && warp.blocked_on == Some(waiter.slot) {
+            warp.blocked_on = None;
+            self.proceed(waiter.warp, desk);
+        }
     }
 
     #[inline]
