@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from outputs import EXAMPLES, launches, write_launch
+from outputs import EXAMPLES, launches, transpose, write_launch
 
 KERNEL = '#include "step.h"\nkernel void k(global volatile int *v) { while (*v == STEP); }'
 
@@ -71,3 +71,15 @@ def test_diff_names_the_keys_that_differ(warploom, project):
 def test_disasm_takes_a_launch_file_with_its_options(warploom, tmp_path):
     file = write_launch(tmp_path, "kernel void NAME() {}", 'options = "-DNAME=chosen"\nglobal_size = 1')
     assert warploom("disasm", file).stdout == warploom("disasm", "k.cl", "--options=-DNAME=chosen").stdout
+
+
+def test_diff_says_what_changed(warploom, tmp_path):
+    for kernel in ("tiled", "padded"):
+        warploom("launch", transpose(tmp_path, kernel), f"--stats={kernel}.json", "--set=compute_units=2")
+    first, *rest = (
+        " ".join(line.split()) for line in warploom("diff", "tiled.json", "padded.json").stdout.splitlines()
+    )
+    assert first.startswith("tiled → padded: ") and first.endswith("times faster")
+    assert "bank conflicts 15,872 → 0 (-100%)" in rest
+    assert warploom("diff", "tiled.json", "tiled.json").stdout.endswith(", the same\n")
+    assert "tiled.cl: it is not a file of --stats" in warploom("diff", "tiled.json", "tiled.cl", status=2).stderr

@@ -1,11 +1,9 @@
-"""The report and a sweep's page, in Chromium; and the verdicts that the report leads with."""
+"""The report and a sweep's page, in Chromium."""
 
 import re
 import shutil
-import sys
 
 import pytest
-from command import TESTS
 from outputs import EXAMPLES, launches, transpose, write_launch
 from playwright.sync_api import sync_playwright
 
@@ -95,6 +93,10 @@ def test_pipes_fill_over_time_and_overlapping_launches_count_once(warploom, visi
     summary = warploom("launch", EXAMPLES / "pipeline.toml", "--report=r.html").stderr
     page = visit("r.html")
     assert "Fill of pipe 0" in page.locator("#time").inner_text()
+    # Either end's page shows what both ends do to the pipe.
+    fills = page.evaluate("""[...document.querySelectorAll("script.launch")].map((it) =>
+        Object.values(JSON.parse(it.textContent).detail.timeline.pipes)[0].points.map(([, fill]) => fill))""")
+    assert [(min(own), max(own)) for own in fills] == [(0, 64), (0, 64)]
     times = (re.search(r"([.\d]+) µs simulated", text)[1] for text in (summary, page.inner_text("header")))
     assert len(set(map(float, times))) == 1
 
@@ -131,35 +133,3 @@ def test_ticks_differ_however_close_the_values(warploom, tmp_path, visit):
     warploom("sweep", EXAMPLES / "lessons/banks/launch.toml", *grid, "--report=r.html")
     texts = visit("r.html").locator("#pareto svg text").all_text_contents()
     assert len(set(texts)) == len(texts) > 8
-
-
-@pytest.mark.parametrize(
-    ("case", "limit", "first", "among"),
-    [
-        ("transpose_naive", None, "coalescing", None),
-        ("transpose_tiled", None, "bank_conflicts", None),
-        ("mandelbrot", "arithmetic", None, None),
-        ("bfs_step", None, None, "idle_lanes"),
-        ("add", "dram_bandwidth", None, None),
-    ],
-)
-def test_verdicts_on_recorded_cases(warploom, tmp_path, case, limit, first, among):
-    warploom("run", "--stats=s.json", "--", sys.executable, TESTS.parent / "benches/silicon/silicon.py", f"app/{case}")
-    verdict = launches(tmp_path / "s.json")[-1]["verdict"]
-    causes = [finding["cause"] for finding in verdict["findings"]]
-    assert limit in (None, verdict["limit"])
-    assert first is None or causes[0] == first
-    assert among is None or among in causes
-    assert case != "add" or causes == []
-
-
-def test_diff_says_what_changed(warploom, tmp_path):
-    for kernel in ("tiled", "padded"):
-        warploom("launch", transpose(tmp_path, kernel), f"--stats={kernel}.json", "--set=compute_units=2")
-    first, *rest = (
-        " ".join(line.split()) for line in warploom("diff", "tiled.json", "padded.json").stdout.splitlines()
-    )
-    assert first.startswith("tiled → padded: ") and first.endswith("times faster")
-    assert "bank conflicts 15,872 → 0 (-100%)" in rest
-    assert warploom("diff", "tiled.json", "tiled.json").stdout.endswith(", the same\n")
-    assert "tiled.cl: it is not a file of --stats" in warploom("diff", "tiled.json", "tiled.cl", status=2).stderr

@@ -7,7 +7,7 @@ import urllib.request
 
 import pytest
 from command import TESTS
-from outputs import EXAMPLES, launches, query, transpose
+from outputs import EXAMPLES, launches, query, transpose, write_launch
 
 COUNT = "select count(*) from slice where category = '{}'"
 
@@ -45,6 +45,27 @@ def test_sums_over_a_full_trace_equal_the_statistics(warploom, tmp_path):
     assert local == [(stats["local_load_passes"], "local memory")]
     assert sectors == [(stats["global_load_sectors"], "0xffffffff")]
     assert conflicts == [(stats["bank_conflicts"],)]
+
+
+@pytest.mark.parametrize(("gpu", "sub_cores"), [("tiny", 1), ("h100", 4)])
+def test_no_sample_exceeds_the_chips_peak(warploom, tmp_path, gpu, sub_cores):
+    source = """kernel void k(global float *v) {
+        local float s[128]; float x = v[get_global_id(0)]; s[get_local_id(0)] = x;
+        for (int i = 0; i < 32; i++) x += s[(get_local_id(0) * 32 + i) % 128];
+        for (int i = 0; i < 8; i++) x = x / 3.1 + 0.1;
+        v[get_global_id(0)] = x; }"""
+    file = write_launch(tmp_path, source, "global_size = 1024\ngroup_size = 64\narguments.v.count = 1024")
+    warploom("launch", file, f"--gpu={gpu}", "--set=compute_units=2", "--trace=t", "--stats=s.json")
+    (rates,) = query(
+        tmp_path / "t",
+        "select name, max(value), round(sum(value * dur)) from (select name, value, lead(ts) over "
+        "(partition by name order by c.id) - ts as dur from counter c join counter_track t on t.id = track_id) "
+        "where name in ('Bank conflicts', 'Issue rate') group by name",
+    )
+    (_, most_conflicts, conflicts), (_, most_issued, issued) = rates
+    (stats,) = launches(tmp_path / "s.json")
+    assert 0 < most_conflicts <= 2 and 0 < most_issued <= 2 * sub_cores
+    assert (conflicts, issued) == (stats["bank_conflicts"], stats["warp_instructions"])
 
 
 def test_pipes_have_a_fill_and_arrows_from_write_to_read(warploom, tmp_path):

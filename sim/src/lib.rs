@@ -28,7 +28,7 @@ pub use events::{AccessDetail, Detail, Event, EventKind, GroupPlace, Level, Pipe
 pub use gpu::{CommandId, Direction, Finished, Gpu, Options, Progress};
 pub use occupancy::{LaunchError, Limit, Occupancy};
 pub use results::{
-    AccessSample, Counters, InstructionCounters, InstructionResult, LaunchResult, Outcome, Reason,
-    Resource, WarpCycles, WarpId,
+    AccessSample, Counters, GroupTimes, InstructionCounters, InstructionResult, LaunchResult,
+    Outcome, Reason, Resource, WarpCycles, WarpId,
 };
 pub use time::Cycle;

@@ -95,7 +95,11 @@ impl PipeUnit {
             if let Some((pipe, op, _)) = call.operation() {
                 let counters = &mut desk.tallies[usize::from(call.launch.slot)].counters;
                 counters.pipe_operations += u64::from(call.effect.lanes().count());
-                counters.pipe_refusals += u64::from(served.refused.count());
+                let refused = u64::from(served.refused.count());
+                counters.pipe_refusals += refused;
+                if matches!(op, PipeOp::Write | PipeOp::ReserveWrite) {
+                    counters.pipe_write_refusals += refused;
+                }
                 if call.launch.detail.load() >= Detail::Groups {
                     let event = Box::new(self.describe(&call, pipe, op, served, cycle));
                     call.launch

@@ -72,5 +72,10 @@ pub(super) fn advice<'a>(wrong: &str, keys: impl Iterator<Item = &'a str>) -> St
     };
     // Several tables can have the name that was given.
     keys.retain(|&key| key == best || leaf(key) == leaf(best) && leaf(key) == leaf(&wrong));
-    format!("; did you mean `{}`?", keys.join("` or `"))
+    match keys.split_last() {
+        Some((last, others @ [_, ..])) => {
+            format!("; did you mean `{}` or `{last}`?", others.join("`, `"))
+        }
+        _ => format!("; did you mean `{best}`?"),
+    }
 }

@@ -152,33 +152,8 @@ impl Engine {
                 && placed != ended
             {
                 running.next_sample = now.saturating_add(interval);
-                let mut counters = Box::new(Counters::default());
-                self.crew
-                    .desks()
-                    .for_each(|desk| *counters += &desk.tallies[slot].counters);
-                for partition in self.crew.chip().partitions.all_existing() {
-                    for [reads, writes] in partition.queued_bytes() {
-                        counters.dram_read_bytes = counters.dram_read_bytes.saturating_sub(reads);
-                        counters.dram_write_bytes =
-                            counters.dram_write_bytes.saturating_sub(writes);
-                    }
-                }
-                let resident_warps = self
-                    .crew
-                    .chip()
-                    .units
-                    .all_existing()
-                    .map(|unit| unit.warps_of(id))
-                    .sum();
-                launch.tell(
-                    &mut self.events,
-                    Detail::Samples,
-                    now..now,
-                    EventKind::Sample {
-                        resident_warps,
-                        counters,
-                    },
-                );
+                let sample = self.sample(id, slot, now);
+                launch.tell(&mut self.events, Detail::Samples, now..now, sample);
             }
             if self
                 .max_cycles
@@ -186,6 +161,31 @@ impl Engine {
             {
                 self.stop(id, Outcome::CycleLimit);
             }
+        }
+    }
+
+    /// The counters have work from when it is queued, and a sample only what has been done.
+    fn sample(&self, id: CommandId, slot: usize, now: Cycle) -> EventKind {
+        let (mut counters, mut issued) = (Box::new(Counters::default()), 0);
+        for desk in self.crew.desks() {
+            *counters += &desk.tallies[slot].counters;
+            issued += desk.tallies[slot].issued();
+        }
+        counters.warp_instructions = issued;
+        for partition in self.crew.chip().partitions.all_existing() {
+            for [reads, writes] in partition.queued_bytes() {
+                counters.dram_read_bytes = counters.dram_read_bytes.saturating_sub(reads);
+                counters.dram_write_bytes = counters.dram_write_bytes.saturating_sub(writes);
+            }
+        }
+        let mut resident_warps = 0;
+        for unit in self.crew.chip().units.all_existing() {
+            resident_warps += unit.warps_of(id);
+            counters.bank_conflicts = counters.bank_conflicts.saturating_sub(unit.backlog(now));
+        }
+        EventKind::Sample {
+            resident_warps,
+            counters,
         }
     }
 

@@ -105,6 +105,8 @@ counters! {
         pipe_operations,
         /// Those that a full or empty pipe refused.
         pipe_refusals,
+        /// Those that a full pipe refused.
+        pipe_write_refusals,
     }
 }
 

@@ -34,6 +34,10 @@ pub struct LaunchResult {
     pub achieved_occupancy_percent: f64,
     /// The compute units that got a work-group.
     pub compute_units_used: u32,
+    /// How long its work-groups ran.
+    pub groups: GroupTimes,
+    /// The cycles in which a compute unit had any of them, summed over the units.
+    pub unit_cycles: Cycle,
     /// What the hardware counted.
     pub counters: Counters,
     /// Every cycle of every warp, from its start to its exit.
@@ -46,6 +50,41 @@ pub struct LaunchResult {
     pub worst_local_access: Option<AccessSample>,
     /// The global access with the most sectors beyond the ideal; the earliest of equals.
     pub worst_global_access: Option<AccessSample>,
+}
+
+/// The cycles of a launch's work-groups, each from its start to its end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GroupTimes {
+    /// Those of all.
+    pub total: Cycle,
+    /// Those of the one that took the most; the last of equals.
+    pub longest: Cycle,
+    /// When that one ended, from the launch's start.
+    pub longest_end: Cycle,
+    /// Its number.
+    pub longest_number: u64,
+}
+
+impl GroupTimes {
+    #[inline]
+    pub(crate) fn of_one(number: u64, cycles: Cycle, end: Cycle) -> Self {
+        Self {
+            total: cycles,
+            longest: cycles,
+            longest_end: end,
+            longest_number: number,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, other: Self) {
+        let rank = |it: &Self| (it.longest, it.longest_end, it.longest_number);
+        *self = Self {
+            total: self.total + other.total,
+            ..std::cmp::max_by_key(*self, other, rank)
+        };
+    }
 }
 
 /// How a launch ended.
@@ -95,6 +134,8 @@ pub enum Resource {
     LoadStore,
     #[strum(serialize = "L2 bandwidth")]
     L2,
+    #[strum(serialize = "the L2's busiest atomic unit")]
+    AtomicUnit,
     #[strum(serialize = "DRAM bandwidth")]
     Dram,
 }

@@ -19,6 +19,9 @@ pub(crate) struct Tally {
     /// and holds executions and lanes as differences from the instruction before.
     instructions: Vec<InstructionResult>,
     pub busy: Busy,
+    pub groups: GroupTimes,
+    /// How long the atomic unit of each slice of the L2 was held.
+    atomic_units: Vec<Tick>,
     /// Requests that compute units have made, less those answered. It wraps in a single tally.
     pub unanswered: u64,
     pub last_answer: Cycle,
@@ -64,6 +67,19 @@ impl Tally {
         after.active_lanes = after.active_lanes.wrapping_sub(lanes);
     }
 
+    pub fn hold_atomic_unit(&mut self, slice: usize, duration: Tick) {
+        if self.atomic_units.len() <= slice {
+            self.atomic_units.resize(slice + 1, 0);
+        }
+        self.atomic_units[slice] += duration;
+    }
+
+    /// The instructions that have issued. The counter has those of a span from the span's start.
+    pub fn issued(&self) -> u64 {
+        let instructions = self.instructions.iter();
+        instructions.map(|it| it.cycles[Reason::Issued]).sum()
+    }
+
     /// Adds up the tallies of all threads.
     pub fn total(mut tallies: impl Iterator<Item = Self>, launch: &Launch) -> Self {
         let mut total = tallies.next().unwrap_or_default();
@@ -78,6 +94,10 @@ impl Tally {
             total.counters += &tally.counters;
             total.busy.load_store += tally.busy.load_store;
             total.busy.l2 += tally.busy.l2;
+            total.groups.add(tally.groups);
+            for (slice, &duration) in tally.atomic_units.iter().enumerate() {
+                total.hold_atomic_unit(slice, duration);
+            }
             total.last_answer = total.last_answer.max(tally.last_answer);
             keep_worse(&mut total.worst_local_access, tally.worst_local_access);
             keep_worse(&mut total.worst_global_access, tally.worst_global_access);
@@ -111,6 +131,8 @@ impl Tally {
             occupancy: launch.occupancy.clone(),
             achieved_occupancy_percent: 100.0 * warp_cycles.total() as f64 / slot_cycles as f64,
             compute_units_used,
+            groups: self.groups,
+            unit_cycles: self.busy.units,
             utilisation: self.utilisation(hardware, &operations, active_cycles.max(1)),
             counters: self.counters,
             warp_cycles,
@@ -190,6 +212,10 @@ impl Tally {
                 share(self.busy.load_store, hardware.compute_units),
             ),
             (Resource::L2, share(self.busy.l2, hardware.l2.slices)),
+            (
+                Resource::AtomicUnit,
+                share(self.atomic_units.iter().copied().max().unwrap_or(0), 1),
+            ),
             (
                 Resource::Dram,
                 dram_bytes as f64 / hardware.nanoseconds(cycles) / hardware.dram.peak_gb_per_s(),

@@ -12,7 +12,7 @@ use crate::dispatcher::{GroupEnd, GroupStart};
 use crate::engine::Desk;
 use crate::launch::Launch;
 use crate::time::fractional_ticks;
-use crate::{CommandId, Cycle, Detail, EventKind, GroupPlace, Reason};
+use crate::{CommandId, Cycle, Detail, EventKind, GroupPlace, GroupTimes, Reason};
 
 pub(super) struct Group {
     pub launch: Arc<Launch>,
@@ -200,6 +200,11 @@ impl ComputeUnit {
             None => self.release_if_complete(slot, desk),
             Some(mut group) => {
                 let life = group.start..group.last_exit;
+                let end = life.end - group.launch.start;
+                let times = GroupTimes::of_one(group.place.group, life.end - life.start, end);
+                desk.tallies[usize::from(group.launch.slot)]
+                    .groups
+                    .add(times);
                 self.watcher.announce(&mut group, &life);
                 let Group {
                     launch,

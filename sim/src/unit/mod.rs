@@ -139,6 +139,11 @@ impl ComputeUnit {
         messages.fold(self.next_issue(), Cycle::min)
     }
 
+    /// The cycles after `now` for which accesses that have issued still hold the pipeline.
+    pub fn backlog(&self, now: Cycle) -> Cycle {
+        self.load_store.pipeline.free_at().saturating_sub(now)
+    }
+
     #[inline]
     fn next_issue(&self) -> Cycle {
         self.sub_cores

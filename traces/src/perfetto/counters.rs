@@ -89,7 +89,10 @@ impl Rates {
                 ),
             since(|c| c.dram_read_bytes + c.dram_write_bytes) as f64 / gpu.nanoseconds(cycles),
         ];
-        self.totals.clone_from(totals);
+        // What is still queued is an estimate, so this total can dip. Nothing may count twice.
+        let before = std::mem::replace(&mut self.totals, totals.clone());
+        let now = &mut self.totals;
+        now.bank_conflicts = now.bank_conflicts.max(before.bank_conflicts);
         Some((std::mem::replace(&mut self.at, at), values))
     }
 }

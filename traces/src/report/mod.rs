@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 use serde_json::{Value, json};
 use warploom_isa::Module;
 use warploom_sim::{
-    AccessSample, Cycle, Description, Detail, Event, LaunchResult, Limit, Reason, Watch,
+    AccessSample, Cycle, Description, Detail, Event, EventKind, LaunchResult, Limit, Reason, Watch,
 };
 
 use self::timeline::Timeline;
@@ -134,6 +134,11 @@ impl Report {
     pub fn event(&mut self, id: u64, event: &Event) {
         if let Some(timeline) = self.running.get_mut(&id) {
             timeline.add(&self.gpu, event);
+        }
+        if let EventKind::Pipe(operation) = &event.kind {
+            for timeline in self.running.values_mut() {
+                timeline.add_fill(event.cycles.end, operation);
+            }
         }
     }
 

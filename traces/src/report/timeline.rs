@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use warploom_sim::{Cycle, Description, Event, EventKind};
+use warploom_sim::{Cycle, Description, Event, EventKind, PipeEvent};
 
 use crate::perfetto::counters::Rates;
+use crate::text::ratio;
 
 /// The mapping shows the work-groups below this number.
 const MOST_GROUPS: u64 = 1 << 17;
@@ -57,17 +58,31 @@ impl Timeline {
                     self.rates
                         .sample(gpu, event.cycles.end, *resident_warps, counters)
                 {
-                    self.counters
-                        .push(from - self.start, end, values.map(|value| value as f32));
+                    let mean = |[a, b]: [[f32; 6]; 2], share_of_a: f32| {
+                        std::array::from_fn(|at| b[at] + (a[at] - b[at]) * share_of_a)
+                    };
+                    let values = values.map(|value| value as f32);
+                    self.counters.push(from - self.start, end, values, mean);
                 }
             }
             EventKind::Pipe(operation) => {
-                let fills = self.pipes.entry(operation.pipe.0).or_default();
-                if fills.is_due(end) {
-                    fills.push(end, end, operation.fill);
-                }
+                self.pipes.entry(operation.pipe.0).or_default();
             }
             _ => {}
+        }
+    }
+
+    /// Takes any launch's operation on a pipe, since both ends change its fill.
+    pub fn add_fill(&mut self, cycle: Cycle, operation: &PipeEvent) {
+        let now = cycle.saturating_sub(self.start);
+        let Some(fills) = self.pipes.get_mut(&operation.pipe.0) else {
+            return;
+        };
+        let is_due = fills.is_due(now);
+        let longer = |[a, b]: [u32; 2], share_of_a| if share_of_a < 0.5 { b } else { a };
+        match fills.points.last_mut() {
+            Some((_, fill)) if !is_due || *fill == operation.fill => *fill = operation.fill,
+            _ => fills.push(now, now, operation.fill, longer),
         }
     }
 }
@@ -82,20 +97,27 @@ struct Series<T> {
     spacing: Cycle,
 }
 
-impl<T> Series<T> {
+impl<T: Copy> Series<T> {
     fn is_due(&self, now: Cycle) -> bool {
         now >= self.due
     }
 
-    fn push(&mut self, at: Cycle, now: Cycle, value: T) {
-        self.points.push((at, value));
+    /// `merge` makes one value of two, given the first one's share of their time.
+    fn push(&mut self, at: Cycle, now: Cycle, value: T, merge: fn([T; 2], f32) -> T) {
         if self.points.len() == MOST_POINTS {
             self.spacing = 2 * now / MOST_POINTS as u64;
-            self.points = std::mem::take(&mut self.points)
-                .into_iter()
-                .step_by(2)
-                .collect();
+            let (pairs, _) = self.points.as_chunks();
+            let ends = pairs.iter().skip(1).map(|[next, _]| next.0).chain([at]);
+            let merged = pairs
+                .iter()
+                .zip(ends)
+                .map(|(&[(from, a), (middle, b)], end)| {
+                    let share_of_a = ratio(middle.saturating_sub(from), end.saturating_sub(from));
+                    (from, merge([a, b], share_of_a as f32))
+                });
+            self.points = merged.collect();
         }
+        self.points.push((at, value));
         self.due = now + self.spacing;
     }
 }

@@ -3,21 +3,15 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use warploom_isa::{Kernel, Location, Module, Op, Space};
+use warploom_isa::{Kernel, Location, Module};
 use warploom_sim::{InstructionCounters, LaunchResult, WarpCycles};
 
 /// The totals of a source line's instructions.
 #[derive(Default)]
-pub(crate) struct Line {
+pub(super) struct Line {
     pub location: Option<Location>,
     pub cycles: WarpCycles,
     pub counters: InstructionCounters,
-    /// The sectors of its global loads and stores beyond those that their bytes need.
-    pub wasted_sectors: u64,
-    /// The passes of its local loads and stores beyond those without conflicts.
-    pub wasted_passes: u64,
-    /// The warp cycles charged to its atomics.
-    pub atomic_cycles: u64,
 }
 
 /// One source line of a launch in `--stats`.
@@ -64,15 +58,6 @@ pub(super) fn by_line(kernel: &Kernel, result: &LaunchResult) -> Vec<Line> {
         line.location = inst.location;
         line.cycles += &own.cycles;
         line.counters += counters;
-        if let Op::Atomic(..) = inst.op {
-            line.atomic_cycles += own.cycles.total();
-        }
-        if let Op::Load(access) | Op::Store(access) = inst.op {
-            line.wasted_passes += counters.passes.saturating_sub(counters.ideal_passes);
-            if matches!(access.space, Space::Global | Space::Generic) {
-                line.wasted_sectors += counters.sectors.saturating_sub(counters.ideal_sectors);
-            }
-        }
     }
     lines.into_values().collect()
 }

@@ -11,7 +11,6 @@ use warploom_isa::{Kernel, Module, NdRange};
 use warploom_sim::{Description, LaunchResult, WarpCycles};
 
 pub use self::file::{Statistics, StatsFile};
-pub(crate) use self::lines::Line;
 pub use self::lines::LineStats;
 pub use self::span::{BusyTime, Span};
 use crate::Verdict;
@@ -176,7 +175,7 @@ impl Timing {
             local_bytes: result.occupancy.local_bytes,
             utilisation: utilisation.collect(),
             warp_cycles: by_reason(&result.warp_cycles),
-            verdict: Verdict::new(launched, result, &lines, gpu),
+            verdict: Verdict::new(launched, result, gpu),
             lines: lines
                 .into_iter()
                 .map(|line| line.into_stats(launched.module))

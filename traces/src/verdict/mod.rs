@@ -1,13 +1,16 @@
 //! What limits a launch, and what its author could change.
 
-mod findings;
+mod arithmetic;
+mod evidence;
+mod memory;
+mod placement;
+mod waiting;
 
 use serde::{Deserialize, Serialize};
 use warploom_sim::{Description, LaunchResult, Reason, Resource};
 
-use self::findings::Evidence;
+use self::evidence::Evidence;
 use crate::Launched;
-use crate::stats::Line;
 use crate::text::{percent, ratio};
 
 /// A resource that is busy for this share of the time limits the launch.
@@ -16,14 +19,16 @@ const SATURATED: f64 = 0.6;
 /// A change is worth naming if this share of the launch's time is at stake.
 const WORTHWHILE: f64 = 0.1;
 
+/// Imbalance or a pipe is itself the limit if this share of the time is at stake.
+const DECISIVE: f64 = 0.5;
+
 const MOST_FINDINGS: usize = 3;
 
 /// The conclusions on a launch.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// What limits it: `arithmetic`, `dram_bandwidth`, `l2_bandwidth`, `local_memory_and_l1`,
-    /// `dispatch`, `launch_cost` or `latency`.
+    /// What limits it, as a name that `docs/traces.md` lists.
     pub limit: String,
     /// The same as a sentence.
     pub text: String,
@@ -63,10 +68,25 @@ pub enum Cause {
     Atomics,
     #[strum(serialize = "Private memory")]
     PrivateMemory,
+    #[strum(serialize = "Constant memory")]
+    ConstantMemory,
+    #[strum(serialize = "Double precision")]
+    DoublePrecision,
+    Division,
+    #[strum(serialize = "Precise math")]
+    PreciseMath,
+    Printf,
     Pipes,
+    #[strum(serialize = "Empty pipe")]
+    EmptyPipe,
+    #[strum(serialize = "Full pipe")]
+    FullPipe,
     Occupancy,
+    Imbalance,
     #[strum(serialize = "Launch size")]
     LaunchSize,
+    #[strum(serialize = "Short groups")]
+    ShortGroups,
 }
 
 impl Verdict {
@@ -75,12 +95,7 @@ impl Verdict {
         matches!(&*self.limit, "empty_pipe" | "full_pipe")
     }
 
-    pub(crate) fn new(
-        launched: &Launched,
-        result: &LaunchResult,
-        lines: &[Line],
-        gpu: &Description,
-    ) -> Self {
+    pub(crate) fn new(launched: &Launched, result: &LaunchResult, gpu: &Description) -> Self {
         if launched.failure.is_some() {
             return Self {
                 limit: "stopped".into(),
@@ -89,25 +104,56 @@ impl Verdict {
             };
         }
         let busiest = utilisation_where_used(result, gpu).max_by(|a, b| a.1.total_cmp(&b.1));
-        let (resource, busy) = busiest.unwrap_or((Resource::Issue, 0.0));
         let evidence = Evidence {
             launched,
             result,
-            lines,
             gpu,
-            busy,
+            busiest: busiest.unwrap_or((Resource::Issue, 0.0)),
         };
-        let mut findings = evidence.findings();
-        findings.retain(|finding| ratio(finding.cycles_at_stake, result.cycles) >= WORTHWHILE);
+        let mut findings: Vec<_> = (evidence.memory_findings().into_iter())
+            .chain(evidence.arithmetic_findings())
+            .chain(evidence.waiting_findings())
+            .chain(evidence.placement_findings())
+            .flatten()
+            .filter(|finding| evidence.weight(finding) >= WORTHWHILE)
+            .collect();
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.cycles_at_stake));
+        let decisive = findings.iter().find_map(|finding| {
+            let limit = as_limit(finding.cause).filter(|_| evidence.weight(finding) >= DECISIVE)?;
+            Some((finding.clone(), limit))
+        });
+        let (limit, text) = match decisive {
+            // The other findings would describe the waiting, not the work.
+            Some((finding, (limit, what))) => {
+                let share = percent(evidence.weight(&finding));
+                findings = vec![finding];
+                (limit, format!("Limited by {what} for {share} of the time."))
+            }
+            None => limit(&evidence),
+        };
         findings.truncate(MOST_FINDINGS);
-        let (limit, text) = limit(result, resource, busy);
         Self {
             limit: limit.into(),
             text,
             findings,
         }
     }
+}
+
+/// The limit's name and words, for a cause that leaves the chip without useful work.
+fn as_limit(cause: Cause) -> Option<(&'static str, &'static str)> {
+    match cause {
+        Cause::Imbalance => Some(("imbalance", "its slowest work-groups")),
+        Cause::EmptyPipe => Some(("empty_pipe", "an empty pipe")),
+        Cause::FullPipe => Some(("full_pipe", "a full pipe")),
+        _ => None,
+    }
+}
+
+/// Whether all compute units share the resource.
+fn is_shared(resource: Resource) -> bool {
+    use Resource::*;
+    matches!(resource, Dispatch | L2 | AtomicUnit | Dram)
 }
 
 /// Idle compute units do not make the others' resources less of a limit.
@@ -120,13 +166,14 @@ pub(crate) fn utilisation_where_used(
         gpu.compute_units.into(),
     );
     let shares = result.utilisation.iter();
-    shares.map(move |&(resource, busy)| match resource {
-        Resource::Dispatch | Resource::L2 | Resource::Dram => (resource, busy),
-        _ => (resource, (busy / used).min(1.0)),
+    shares.map(move |&(resource, busy)| match is_shared(resource) {
+        true => (resource, busy),
+        false => (resource, (busy / used).min(1.0)),
     })
 }
 
-fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str, String) {
+fn limit(evidence: &Evidence) -> (&'static str, String) {
+    let (result, (resource, busy)) = (evidence.result, evidence.busiest);
     let launching = 1.0 - ratio(result.active_cycles, result.cycles);
     if launching > 0.5 {
         let text = format!(
@@ -136,9 +183,7 @@ fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str,
         return ("launch_cost", text);
     }
     let busy_text = format!("{resource}, busy {} of the time", percent(busy));
-    let competing = [Reason::Issued, Reason::NotSelected, Reason::UnitBusy]
-        .map(|reason| result.warp_cycles[reason]);
-    let competing = ratio(competing.iter().sum(), result.warp_cycles.total());
+    let competing = evidence.competing();
     if busy < SATURATED && competing >= SATURATED {
         let text = format!(
             "Limited by arithmetic where there is work: for {} of their cycles, warps issue or \
@@ -166,6 +211,7 @@ fn limit(result: &LaunchResult, resource: Resource, busy: f64) -> (&'static str,
         Resource::Dram => "dram_bandwidth",
         Resource::L2 => "l2_bandwidth",
         Resource::LoadStore => "local_memory_and_l1",
+        Resource::AtomicUnit => "atomics",
         Resource::Dispatch => "dispatch",
         _ => return ("arithmetic", format!("Limited by arithmetic: {busy_text}.")),
     };

@@ -7,6 +7,7 @@ use crate::memory::dram::Transfer;
 use crate::memory::in_flight::Ticket;
 use crate::memory::{LineNumber, Request, RequestKind, Sectors};
 use crate::policy::write::Stored;
+use crate::results::tally::Tally;
 use crate::time::Tick;
 use crate::{Counters, Cycle};
 
@@ -82,10 +83,13 @@ impl Partition {
         near: usize,
         home: usize,
         answer: &mut Answer,
-        counters: &mut Counters,
+        tally: &mut Tally,
     ) -> Ticket {
         let work = Tick::from(request.sectors.count_ones()) * self.timing.atomic
             + Tick::from(repeats) * self.timing.atomic_repeat;
+        let first_slice = usize::from(request.home.partition) * self.slices.len();
+        tally.hold_atomic_unit(first_slice + home, work);
+        let counters = &mut tally.counters;
         let unit = &mut self.slices[home].atomic_unit;
         unit.reserve(request.cycle, work);
         answer.earliest = answer.earliest.max(unit.last_busy());

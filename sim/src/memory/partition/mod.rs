@@ -237,7 +237,7 @@ impl Partition {
                 if returns_data {
                     answer.sectors = request.sectors.count_ones() as u8;
                 }
-                self.update(request, repeats, near, home, &mut answer, counters)
+                self.update(request, repeats, near, home, &mut answer, tally)
             }
         };
         match self.fetches.get(fetch) {

@@ -78,7 +78,8 @@ function unitsPane(gpu, room, shape, groups, stateOf, pick) {
   const unitRows = Math.ceil(gpu.units / unitColumns);
   const [boxWidth, caption] = [Math.floor(Math.min(PANE.width / unitColumns, 180)), 13];
   const boxHeight = Math.max(caption + 14, Math.floor(Math.min(PANE.height / unitRows, 130)));
-  const slotColumns = Math.min(slots, Math.ceil(Math.sqrt((slots * boxWidth) / (boxHeight - caption))));
+  const slotRows = Math.max(1, Math.round(Math.sqrt((slots * (boxHeight - caption)) / boxWidth)));
+  const slotColumns = Math.ceil(slots / slotRows);
   const [w, h] = [(boxWidth - 6) / slotColumns, (boxHeight - caption - 3) / Math.ceil(slots / slotColumns)];
   const corner = (unit) => [(unit % unitColumns) * boxWidth, Math.floor(unit / unitColumns) * boxHeight];
   const slotCell = (unit, slot) => {
@@ -137,7 +138,9 @@ function mappingSection(gpu, stats, detail, signal) {
   if (!groups.length) return null;
   const shape = geometry(stats, detail.offset);
   const middle = (group) => Math.floor((group.start + group.end) / 2);
-  let picked = groups[Math.floor(groups.length / 3)];
+  const longest = groups.reduce((a, b) => (b.end - b.start >= a.end - a.start ? b : a));
+  const isUneven = stats.verdict.findings.some(({ cause }) => cause === "imbalance");
+  let picked = isUneven ? longest : groups[Math.floor(groups.length / 3)];
   let [now, timer] = [middle(picked), null];
 
   const stateOf = (group) => (now < group.start ? "waiting" : now < group.end ? "running" : "done");

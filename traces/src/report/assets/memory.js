@@ -106,7 +106,8 @@ function trafficSection(gpu, stats) {
   return section(
     "traffic",
     "Traffic through the memory levels",
-    "A hit spares the next level a read. Writes that are still in the L2 at the end have not reached DRAM.",
+    "A hit spares the next level a read. Writes that are still in the L2 at the end have not reached DRAM." +
+      (stats.private_accesses ? " The first row is for global memory alone, and the others have private memory too." : ""),
     html("table", {}, headings("Between", "", "#Read", "#Written", "#Hits"), levels.map(row)),
     legend([[PALETTE[0], "read"], [PALETTE[1], "written"]]),
   );

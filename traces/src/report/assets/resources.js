@@ -7,7 +7,7 @@ function occupancySection(gpu, stats, detail) {
   const row = ([limit, groups]) => {
     const limits = limit === stats.occupancy_limit;
     const share = Math.min(1, groups / most);
-    const amount = groups > 1e6 ? "any" : count(groups);
+    const amount = groups > 1e6 || (limit === "local memory" && !stats.local_bytes) ? "any" : count(groups);
     return html("tr", {}, html("td", {}, limit), html("td", {}, bar([{ share, colour: limits ? highlight : "var(--done)" }])), numberCell(amount, limits && isLow));
   };
   const warps = stats.resident_groups * detail.warpsPerGroup;

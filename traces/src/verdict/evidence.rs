@@ -1,0 +1,135 @@
+//! What a launch shows, and the estimate of what a change would save.
+
+use std::collections::BTreeMap;
+
+use warploom_isa::{Inst, Location};
+use warploom_sim::{
+    Description, InstructionCounters, InstructionResult, LaunchResult, Reason, Resource,
+};
+
+use super::{Cause, Finding, SATURATED, utilisation_where_used};
+use crate::Launched;
+use crate::text::ratio;
+
+/// How busy a launch that is tuned well keeps the resource that limits it.
+const ATTAINABLE: f64 = 0.8;
+
+pub(super) struct Evidence<'a> {
+    pub launched: &'a Launched<'a>,
+    pub result: &'a LaunchResult,
+    pub gpu: &'a Description,
+    /// The busiest resource, and its utilisation.
+    pub busiest: (Resource, f64),
+}
+
+/// Where a cost comes from.
+pub(super) struct Blame {
+    /// The line with most of it.
+    pub location: Option<Location>,
+    /// The counters of the instructions that have it there.
+    pub counters: InstructionCounters,
+    /// The cost on all lines.
+    pub total: f64,
+}
+
+impl Evidence<'_> {
+    pub fn instructions(&self) -> impl Iterator<Item = (&Inst, &InstructionResult)> {
+        let insts = self.launched.kernel.insts.values();
+        insts.zip(self.result.instructions.values())
+    }
+
+    pub fn total(&self, cost: impl Fn(&Inst, &InstructionResult) -> u64) -> u64 {
+        self.instructions().map(|(inst, own)| cost(inst, own)).sum()
+    }
+
+    /// `None` if no instruction has the cost.
+    pub fn blame(&self, cost: impl Fn(&Inst, &InstructionResult) -> f64) -> Option<Blame> {
+        let mut lines = BTreeMap::<_, (f64, InstructionCounters)>::new();
+        for (inst, own) in self.instructions() {
+            let cost = cost(inst, own);
+            if cost > 0.0 {
+                let line = lines.entry(inst.location).or_default();
+                line.0 += cost;
+                line.1 += &own.counters;
+            }
+        }
+        let total = lines.values().map(|line| line.0).sum();
+        let (location, (_, counters)) = lines.into_iter().max_by(|a, b| a.1.0.total_cmp(&b.1.0))?;
+        Some(Blame {
+            location,
+            counters,
+            total,
+        })
+    }
+
+    /// Warp cycles as a share of all.
+    pub fn of_warp_cycles(&self, cycles: f64) -> f64 {
+        cycles / self.result.warp_cycles.total().max(1) as f64
+    }
+
+    pub fn share(&self, reasons: &[Reason]) -> f64 {
+        let cycles = reasons.iter().map(|&it| self.result.warp_cycles[it]);
+        self.of_warp_cycles(cycles.sum::<u64>() as f64)
+    }
+
+    /// The share of their cycles in which warps issue, or could but for the others.
+    pub fn competing(&self) -> f64 {
+        self.share(&[Reason::Issued, Reason::NotSelected, Reason::UnitBusy])
+    }
+
+    /// The active cycles of all compute units that are in use.
+    pub fn unit_cycles(&self) -> u64 {
+        self.result.active_cycles * u64::from(self.result.compute_units_used)
+    }
+
+    pub fn utilisation(&self, wanted: Resource) -> f64 {
+        let mut resources = utilisation_where_used(self.result, self.gpu);
+        resources
+            .find(|&(resource, _)| resource == wanted)
+            .map_or(0.0, |(_, share)| share)
+    }
+
+    /// What is left of the load-store pipeline's work without some of its cycles.
+    pub fn pipeline_without(&self, cycles: f64) -> f64 {
+        let busy = self.utilisation(Resource::LoadStore) * self.unit_cycles() as f64;
+        (1.0 - cycles / busy.max(1.0)).max(0.0)
+    }
+
+    /// The share of the active cycles that a change would save. It removes `waits` of the warp
+    /// cycles, and leaves each resource the part of its work that `left` gives.
+    ///
+    /// The launch gains what its warps or its limit are spared, until another resource is as busy
+    /// as can be.
+    pub fn saving(&self, waits: f64, left: impl Fn(Resource) -> f64) -> f64 {
+        let (limit, busy) = self.busiest;
+        let relief = match busy >= SATURATED {
+            true => 1.0 - left(limit),
+            false => busy * (1.0 - left(limit)),
+        };
+        let floor = utilisation_where_used(self.result, self.gpu)
+            .map(|(resource, share)| share * left(resource))
+            .fold(0.0, f64::max);
+        waits.max(relief).min(1.0 - floor / busy.max(ATTAINABLE))
+    }
+
+    pub fn finding(
+        &self,
+        cause: Cause,
+        at: Option<Location>,
+        saving: f64,
+        text: String,
+    ) -> Finding {
+        Finding {
+            cause,
+            file: at.map(|at| self.launched.module.files[at.file].name.clone()),
+            line: at.map(|at| at.line),
+            cycles_at_stake: (saving.clamp(0.0, 1.0) * self.result.active_cycles as f64) as u64,
+            text,
+        }
+    }
+
+    /// A finding's part of the launch's time.
+    pub fn weight(&self, finding: &Finding) -> f64 {
+        ratio(finding.cycles_at_stake, self.result.cycles)
+    }
+}
