@@ -75,6 +75,7 @@ pub(super) fn action(inst: &Inst, kernel: &Kernel, hardware: &Hardware) -> Optio
         Op::Atomic(..) => Action::Atomic,
         Op::Image(ImageOp::Read { .. }) => Action::ImageRead,
         Op::Pipe(..) | Op::Printf(_) => Action::Service,
+        Op::Id(_) if cost(inst, kernel, hardware).count(Unit::Memory) > 0 => Action::Position,
         Op::Branch { .. } => Action::Branch,
         Op::Jump(_) | Op::Exit => Action::Jump,
         _ => return None,
@@ -98,16 +99,6 @@ pub(super) fn is_merged_first(inst: &Inst, kernel: &Kernel, hardware: &Hardware)
         && !matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange)
         && access.element.is_integer()
         && address.all(|reg| kernel.regs[reg].class == Class::Uniform)
-}
-
-/// Whether a multiply-add could stand in for the instruction's integer operations.
-pub(super) fn suits_multiplier(inst: &Inst) -> bool {
-    match inst.op {
-        Op::Alu(AluOp::Mov, ty) => ty != Type::Pred,
-        Op::Alu(AluOp::Add | AluOp::Sub | AluOp::Neg, ty) => ty.is_integer(),
-        Op::Alu(AluOp::Shl | AluOp::ShlAdd, ty) => ty.bits() == 32 && inst.srcs[1].reg().is_none(),
-        _ => false,
-    }
 }
 
 fn alu(op: AluOp, ty: Type, costs: &Instructions) -> Cost {

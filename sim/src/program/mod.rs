@@ -3,9 +3,12 @@
 //! As on real GPUs, a short fixed latency becomes a delay between two steps of a block, and costs
 //! nothing at run time. Only slow and variable results go through a warp's scoreboard.
 
+mod adders;
 mod cache;
 mod costs;
+mod joins;
 mod loops;
+mod operands;
 mod schedule;
 mod shared;
 mod slots;
@@ -49,6 +52,8 @@ pub(crate) enum Action {
     /// A jump or exit, after which the warp never goes straight on.
     Jump,
     Shuffle,
+    /// Reads the position of a work-item or work-group through the load-store pipeline.
+    Position,
     Load,
     /// A load that goes through the constant cache.
     ConstantLoad,

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
-use smallvec::SmallVec;
+use cranelift_entity::EntityRef;
 use strum::EnumCount;
-use warploom_isa::{BlockId, Class, Inst, InstId, Kernel, Op, Reg, Scope, Width};
+use warploom_isa::{BlockId, Inst, InstId, Kernel, Op, Reg, Scope, Width};
 
-use super::shared::SharedWork;
+use super::adders::{Balance, suits_multiplier};
+use super::joins::joins;
+use super::operands::RecentOperands;
+use super::shared::{Prelude, SharedWork};
 use super::slots::{Dependences, Slot};
 use super::values::{Value, Values};
 use super::{Action, Step, costs};
@@ -28,10 +30,8 @@ struct Scheduler<'a> {
     /// When the next step could issue.
     time: u32,
     unit_free_at: [u32; Unit::COUNT],
-    /// Integer operations of the block less multiply operations, as far as they are decided.
-    integer_surplus: i64,
-    /// The per-lane operands of the last two instructions.
-    recent_reads: [SmallVec<[Reg; 3]>; 2],
+    balance: Balance,
+    operands: RecentOperands,
 }
 
 /// The steps, the first step of each instruction, and who waits for whom.
@@ -46,8 +46,8 @@ pub(super) fn schedule(kernel: &Kernel, hardware: &Hardware) -> (Vec<Step>, Vec<
         block: BlockId::new(0),
         time: 0,
         unit_free_at: [0; Unit::COUNT],
-        integer_surplus: 0,
-        recent_reads: Default::default(),
+        balance: Balance::default(),
+        operands: RecentOperands::default(),
     };
     let mut shared = SharedWork::new(kernel, hardware);
     let joins = joins(kernel);
@@ -75,29 +75,6 @@ pub(super) fn schedule(kernel: &Kernel, hardware: &Hardware) -> (Vec<Step>, Vec<
     (scheduler.steps, starts, scheduler.dependences)
 }
 
-/// The blocks in which lanes that disagreed meet again.
-fn joins(kernel: &Kernel) -> SecondaryMap<BlockId, bool> {
-    let only_exits = |block| kernel.insts[kernel.blocks[block]].op == Op::Exit;
-    let mut joins = SecondaryMap::new();
-    for inst in kernel.insts.values() {
-        if let Op::Branch {
-            reconverge: Some(block),
-            ..
-        } = inst.op
-            && inst.uses().any(|reg| kernel.regs[reg].class == Class::Lane)
-            && !inst
-                .op
-                .successors()
-                .into_iter()
-                .chain([block])
-                .any(only_exits)
-        {
-            joins[block] = true;
-        }
-    }
-    joins
-}
-
 impl Scheduler<'_> {
     fn start_kernel(&mut self, first: InstId) {
         let costs = &self.hardware.instructions;
@@ -115,93 +92,36 @@ impl Scheduler<'_> {
     }
 
     fn start_block(&mut self, block: BlockId) {
-        (self.block, self.time, self.unit_free_at) = (block, 0, [0; Unit::COUNT]);
+        self.block = block;
+        self.time = 0;
+        self.unit_free_at = [0; Unit::COUNT];
         self.unfinished = None;
-        let fixed = self
-            .kernel
-            .block_insts(block)
-            .filter(|(_, inst)| !costs::suits_multiplier(inst));
-        let costs = fixed.map(|(_, inst)| costs::cost(inst, self.kernel, self.hardware));
-        let surplus = |cost: Cost| {
-            i64::from(cost.count(Unit::Integer))
-                - i64::from(cost.count(Unit::Multiply) + 2 * cost.count(Unit::Wide))
-        };
-        self.integer_surplus = costs.map(surplus).sum();
+        self.balance = Balance::new(block, self.kernel, self.hardware);
     }
 
     fn add(&mut self, id: InstId, inst: &Inst, shared: &mut SharedWork<'_>) {
-        let mut needs = Value::default();
-        if let Some(prelude) = shared.prelude(self.block, inst) {
-            let sources = self
-                .values
-                .read(self.block, prelude.sources.iter().copied());
-            let is_known_early = sources
-                .producers
-                .iter()
-                .all(|&it| self.dependences.is_awaited(it));
-            let sources_ready = sources.ready;
-            self.integer_surplus -= 2 * i64::from(prelude.cost.count(Unit::Wide));
-            needs = self.issue(id, prelude.cost, true, sources);
-            if let Some(writer) = needs
-                .writer
-                .filter(|_| is_known_early && inst.op.touches_memory())
-            {
-                // A compiler would have formed the address as soon as its parts were ready.
-                needs.ready = needs
-                    .ready
-                    .min(sources_ready + u32::from(self.steps[writer].latency));
-            }
-        }
+        let mut needs = match shared.prelude(self.block, inst) {
+            Some(prelude) => self.issue_prelude(id, inst, &prelude),
+            None => Value::default(),
+        };
         needs.merge(&self.values.read(self.block, inst.uses()));
         let branches_on = inst.uses().next().filter(|_| inst.op.is_terminator());
         if let Some(predicate) = inst.guard.map(|guard| guard.reg).or(branches_on) {
-            needs.ready = needs
-                .ready
-                .max(self.values.get(self.block, predicate).decides);
+            let decides = self.values.get(self.block, predicate).decides;
+            needs.ready = needs.ready.max(decides);
         }
-
         if costs::is_merged_first(inst, self.kernel, self.hardware) {
             needs = self.issue(id, self.hardware.instructions.merge_atomic, false, needs);
         }
+
         let cost = match inst.op {
             Op::Jump(target) if target.index() == self.block.index() + 1 => Cost::FREE,
             _ => costs::cost(inst, self.kernel, self.hardware),
         };
-        let is_from_uniform = needs
-            .writer
-            .is_some_and(|it| self.steps[it].unit == Unit::Uniform);
-        let mut result = self.issue(id, cost, costs::suits_multiplier(inst), needs);
-        if cost != Cost::FREE && self.read_operands(inst) > self.hardware.units.register_reads {
-            let is_arithmetic = [Unit::Fp32, Unit::Fp64].map(Cost::one).contains(&cost);
-            if let Some(step) = self.steps.last_mut().filter(|_| is_arithmetic) {
-                step.action = Action::WideCompute;
-            }
-        }
-        if let Some(last) = self
-            .steps
-            .len()
-            .checked_sub(1)
-            .filter(|_| cost != Cost::FREE)
-        {
-            if let Some(action) = costs::action(inst, self.kernel, self.hardware) {
-                self.steps[last].action = action;
-                result = Value::awaiting(last);
-            } else if inst.op == Op::Fence(Scope::Device) {
-                self.steps[last].waits |= Slot::EFFECTS.bit() | Slot::STORES.bit();
-            } else if inst
-                .dsts
-                .first()
-                .is_some_and(|&reg| self.kernel.regs[reg].width == Width::Pred)
-            {
-                let unit = &self.hardware.compute_unit;
-                let earliest = if is_from_uniform {
-                    unit.uniform_branch_latency
-                } else {
-                    0
-                };
-                result.decides = earliest.max(self.time - 1 + unit.predicate_latency);
-            }
-        }
+        let result = match cost {
+            Cost::FREE => needs,
+            _ => self.issue_own(id, inst, cost, needs),
+        };
         for &reg in &inst.dsts {
             let mut value = result.clone();
             if inst.guard.is_some() {
@@ -211,18 +131,54 @@ impl Scheduler<'_> {
         }
     }
 
-    /// How many of the instruction's operands must come from the register file.
-    fn read_operands(&mut self, inst: &Inst) -> u32 {
-        let sources = inst.srcs.iter().filter_map(|source| source.reg());
-        let mut reads: SmallVec<[Reg; 3]> = sources
-            .filter(|&reg| self.kernel.regs[reg].class == Class::Lane)
-            .collect();
-        reads.dedup();
-        let is_new = |reg: &&Reg| !self.recent_reads.iter().any(|it| it.contains(reg));
-        let count = reads.iter().filter(is_new).count();
-        self.recent_reads.swap(0, 1);
-        self.recent_reads[0] = reads;
-        count as u32
+    fn issue_prelude(&mut self, id: InstId, inst: &Inst, prelude: &Prelude) -> Value {
+        let regs = prelude.sources.iter().copied();
+        let sources = self.values.read(self.block, regs);
+        let is_early_address = inst.op.touches_memory() && !self.must_wait_for(&sources);
+        let sources_ready = sources.ready;
+        self.balance.count_wide(prelude.cost);
+        let mut result = self.issue(id, prelude.cost, true, sources);
+        if let Some(writer) = result.writer.filter(|_| is_early_address) {
+            // A compiler would have formed the address as soon as its parts were ready.
+            let latency = u32::from(self.steps[writer].latency);
+            result.ready = result.ready.min(sources_ready + latency);
+        }
+        result
+    }
+
+    /// Issues an instruction's own steps, and gives the last what is special to the instruction.
+    fn issue_own(&mut self, id: InstId, inst: &Inst, cost: Cost, needs: Value) -> Value {
+        let is_uniform = |writer: usize| self.steps[writer].unit == Unit::Uniform;
+        let is_from_uniform = needs.writer.is_some_and(is_uniform);
+        let mut result = self.issue(id, cost, suits_multiplier(inst), needs);
+        let last = self.steps.len() - 1;
+        let step = &mut self.steps[last];
+
+        let is_arithmetic = [Unit::Fp32, Unit::Fp64].map(Cost::one).contains(&cost);
+        let reads = self.operands.read(inst, self.kernel);
+        if is_arithmetic && reads > self.hardware.units.register_reads {
+            step.action = Action::WideCompute;
+        }
+        let is_predicate = |&reg: &Reg| self.kernel.regs[reg].width == Width::Pred;
+        if let Some(action) = costs::action(inst, self.kernel, self.hardware) {
+            step.action = action;
+            result = Value::awaiting(last);
+        } else if inst.op == Op::Fence(Scope::Device) {
+            step.waits |= Slot::EFFECTS.bit() | Slot::STORES.bit();
+        } else if inst.dsts.first().is_some_and(is_predicate) {
+            let unit = &self.hardware.compute_unit;
+            result.decides = self.time - 1 + unit.predicate_latency;
+            if is_from_uniform {
+                result.decides = result.decides.max(unit.uniform_branch_latency);
+            }
+        }
+        result
+    }
+
+    /// Whether the value awaits a result on the scoreboard that no step has waited for yet.
+    fn must_wait_for(&self, value: &Value) -> bool {
+        let is_awaited = |&producer: &usize| self.dependences.is_awaited(producer);
+        !value.producers.iter().all(is_awaited)
     }
 
     /// Appends the steps of `cost`, after what it needs, and returns its result.
@@ -238,22 +194,13 @@ impl Scheduler<'_> {
         }
         let (first, mut first_time) = (self.steps.len(), None);
         let mut result = needs.clone();
-        if needs
-            .producers
-            .iter()
-            .any(|&it| !self.dependences.is_awaited(it))
-        {
+        if self.must_wait_for(&needs) {
             // After a wait of unknown length, the units can be taken to be free.
             self.unit_free_at = [0; Unit::COUNT];
         }
         for mut unit in cost.sequence() {
             if unit == Unit::Integer && suits_multiplier && self.hardware.units.multiplier_adds {
-                unit = if self.integer_surplus > 0 {
-                    Unit::Multiply
-                } else {
-                    Unit::Integer
-                };
-                self.integer_surplus -= if unit == Unit::Multiply { 1 } else { -1 };
+                unit = self.balance.choose();
             }
             let action = match unit {
                 Unit::Memory => Action::Shuffle,
@@ -296,14 +243,12 @@ impl Scheduler<'_> {
             });
         }
         if first_time.is_some() {
-            needs
-                .producers
-                .iter()
-                .for_each(|&producer| self.dependences.wait(first, producer));
-            needs
-                .inherited
-                .iter()
-                .for_each(|&reg| self.dependences.inherit(first, self.block, reg));
+            for &producer in &needs.producers {
+                self.dependences.wait(first, producer);
+            }
+            for &reg in &needs.inherited {
+                self.dependences.inherit(first, self.block, reg);
+            }
         }
         if cost.is_serial() {
             self.unfinished = Some(result.clone());

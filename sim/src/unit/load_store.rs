@@ -151,7 +151,10 @@ impl ComputeUnit {
             detail,
         };
         match step.action {
-            Action::Shuffle => {
+            Action::Shuffle | Action::Position => {
+                if step.action == Action::Position {
+                    access.reason = Reason::Dependency;
+                }
                 access.started = self.hold_pipeline(&access, ticks(1), desk);
                 access.ready_at = access.started + Cycle::from(step.latency);
             }

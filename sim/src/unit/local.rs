@@ -53,6 +53,8 @@ impl ComputeUnit {
         own.passes += u64::from(passes);
         own.ideal_passes += u64::from(ideal);
         if cycles == 0 {
+            // An access that its guard has switched off in every lane still takes a pass.
+            access.started = self.hold_pipeline(access, ticks(1), desk);
             return;
         }
 

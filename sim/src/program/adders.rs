@@ -1,0 +1,52 @@
+//! Shares a block's simple integer operations between the integer and the multiply unit.
+
+use warploom_isa::{AluOp, BlockId, Inst, Kernel, Op, Type};
+
+use super::costs;
+use crate::description::{Cost, Hardware, Unit};
+
+/// The turns that a block takes at the integer unit, less those at the multiply unit, as far as
+/// they are decided.
+#[derive(Default)]
+pub(super) struct Balance(i64);
+
+impl Balance {
+    /// Counts the operations that have no choice.
+    pub fn new(block: BlockId, kernel: &Kernel, hardware: &Hardware) -> Self {
+        let mut balance = Self::default();
+        for (_, inst) in kernel.block_insts(block) {
+            if !suits_multiplier(inst) {
+                let cost = costs::cost(inst, kernel, hardware);
+                balance.0 += i64::from(cost.count(Unit::Integer));
+                balance.0 -= i64::from(cost.count(Unit::Multiply));
+                balance.count_wide(cost);
+            }
+        }
+        balance
+    }
+
+    pub fn count_wide(&mut self, cost: Cost) {
+        self.0 -= 2 * i64::from(cost.count(Unit::Wide));
+    }
+
+    /// Gives an operation to the unit that has less to do.
+    pub fn choose(&mut self) -> Unit {
+        if self.0 > 0 {
+            self.0 -= 1;
+            Unit::Multiply
+        } else {
+            self.0 += 1;
+            Unit::Integer
+        }
+    }
+}
+
+/// Whether a multiply-add could stand in for the instruction's integer operations.
+pub(super) fn suits_multiplier(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Alu(AluOp::Mov, ty) => ty != Type::Pred,
+        Op::Alu(AluOp::Add | AluOp::Sub | AluOp::Neg, ty) => ty.is_integer(),
+        Op::Alu(AluOp::Shl | AluOp::ShlAdd, ty) => ty.bits() == 32 && inst.srcs[1].reg().is_none(),
+        _ => false,
+    }
+}
