@@ -97,7 +97,8 @@ pub(crate) struct Dispatcher {
 
 impl Dispatcher {
     pub fn new(hardware: &Hardware) -> Self {
-        let (unit, units) = (&hardware.compute_unit, hardware.compute_units as usize);
+        let unit = &hardware.compute_unit;
+        let units = hardware.compute_units as usize;
         let capacity = [
             unit.work_groups.into(),
             unit.warps.into(),

@@ -128,7 +128,8 @@ impl Gpu {
         id
     }
 
-    /// Takes these offsets of device memory out of the caches: a copy wrote them, or they were freed.
+    /// Takes these offsets of device memory out of the caches: a copy wrote them, or they were
+    /// freed.
     pub fn invalidate(&mut self, offsets: Range<u64>) {
         self.engine.invalidate(offsets);
     }

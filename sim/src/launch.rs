@@ -45,7 +45,8 @@ impl Launch {
     /// Whether the launch is watched in this much detail during any of these cycles.
     pub fn watches(&self, detail: Detail, cycles: &Range<Cycle>) -> bool {
         let watched = self.watch.cycles.clone().unwrap_or(0..NEVER);
-        let (first, last) = (cycles.start, cycles.end.saturating_sub(1).max(cycles.start));
+        let first = cycles.start;
+        let last = cycles.end.saturating_sub(1).max(cycles.start);
         self.detail.load() >= detail
             && last - self.start >= watched.start
             && first - self.start < watched.end

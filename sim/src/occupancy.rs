@@ -99,8 +99,10 @@ impl Hardware {
 
     /// How a launch would fill a compute unit.
     pub fn occupancy(&self, execution: &dyn Execution) -> Result<Occupancy, LaunchError> {
-        let (range, registers) = (execution.range(), execution.kernel().hardware_registers);
-        let (items, most) = (range.group_items(), self.max_group_size(registers));
+        let range = execution.range();
+        let registers = execution.kernel().hardware_registers;
+        let items = range.group_items();
+        let most = self.max_group_size(registers);
         if items > most.into() {
             return Err(LaunchError::GroupTooLarge {
                 items,
@@ -108,7 +110,8 @@ impl Hardware {
                 most,
             });
         }
-        let (bytes, most) = (execution.local_bytes(), self.max_local_bytes());
+        let bytes = execution.local_bytes();
+        let most = self.max_local_bytes();
         if bytes > most {
             return Err(LaunchError::TooMuchLocalMemory { bytes, most });
         }

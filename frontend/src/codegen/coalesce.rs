@@ -1,4 +1,5 @@
-//! Removes the moves of block arguments, by giving both sides one register where they never need two.
+//! Removes the moves of block arguments, by giving both sides one register where they never need
+//! two.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -142,7 +143,8 @@ fn hoist_loop_moves(code: &mut Code) {
                 && entries[edge] == 1
                 && moves.iter().all(is_harmless)
             {
-                let (count, end) = (moves.len(), code.blocks[block].len() - 1);
+                let count = moves.len();
+                let end = code.blocks[block].len() - 1;
                 let moves: Vec<_> = code.blocks[edge].drain(..count).collect();
                 code.blocks[block].splice(end..end, moves);
                 break;

@@ -63,7 +63,8 @@ fn detours(function: &Function, cfg: &Cfg) -> Vec<(Block, Block, Option<Block>)>
         if !merges.iter().any(leads_to_convergent) {
             return None;
         }
-        // The last goes first, and later rounds see the others. A loop's header follows its latches.
+        // The last goes first, and later rounds see the others. A loop's header follows its
+        // latches.
         let rank = |&merge: &Block| {
             let with_predecessors = cfg.predecessors[merge].iter().chain([&merge]);
             with_predecessors.map(|&block| cfg.position(block)).max()
@@ -125,7 +126,8 @@ fn common_exit(function: &mut Function, region: &BTreeSet<Block>) -> Block {
     exit
 }
 
-/// Leads the edges from `region` to either of `ends` through one block, which is told where to go on.
+/// Leads the edges from `region` to either of `ends` through one block, which is told where to go
+/// on.
 fn funnel(function: &mut Function, region: &BTreeSet<Block>, ends: [Block; 2]) {
     let meeting = function.new_block();
     let is_for_first = function.new_param(meeting, Width::Pred);

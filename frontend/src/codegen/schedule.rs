@@ -69,7 +69,8 @@ impl Scheduler {
             live_out.contains(&reg) && writer == last_writers.get(&reg).copied()
         };
 
-        let (mut dying, mut indices) = (Vec::<Reads>::new(), FxHashMap::default());
+        let mut dying = Vec::<Reads>::new();
+        let mut indices = FxHashMap::default();
         let mut consumed = vec![Vec::new(); insts.len()];
         for (at, dependent) in graph.iter().enumerate() {
             for version in dependent.reads.iter().filter(|version| !survives(version)) {
@@ -114,7 +115,10 @@ impl Scheduler {
 
     fn order(mut self, budget: i32) -> Vec<usize> {
         let terminator = self.graph.len() - 1;
-        let (mut order, mut window, mut next, mut now) = (Vec::new(), VecDeque::new(), 0, 0);
+        let mut order = Vec::new();
+        let mut window = VecDeque::new();
+        let mut next = 0;
+        let mut now = 0;
         loop {
             let first = window.front().copied().unwrap_or(next);
             let end = terminator.min(first + WINDOW);

@@ -88,7 +88,8 @@ pub fn spill(code: &mut Code, pressure: &Pressure, available: u32) {
     }
 }
 
-/// Scans the intervals in order. Where too many overlap, the one that is least used for its length goes.
+/// Scans the intervals in order. Where too many overlap, the one that is least used for its length
+/// goes.
 fn choose(code: &Code, pressure: &Pressure, available: u32) -> Vec<Reg> {
     let intervals = intervals(code, pressure);
     let spillable =
@@ -106,7 +107,9 @@ fn choose(code: &Code, pressure: &Pressure, available: u32) -> Vec<Reg> {
         }
     }
     events.sort();
-    let (mut active, mut total, mut victims) = (BTreeSet::new(), 0, Vec::new());
+    let mut active = BTreeSet::new();
+    let mut total = 0;
+    let mut victims = Vec::new();
     for (_, starts, worth) in events {
         if starts {
             active.insert(worth);

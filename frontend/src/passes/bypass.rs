@@ -1,5 +1,5 @@
-//! Divides in 32 bits where the operands of a 64-bit division turn out to fit, as they nearly always
-//! do when they are sizes and indices. The full division takes five times as long.
+//! Divides in 32 bits where the operands of a 64-bit division turn out to fit, as they nearly
+//! always do when they are sizes and indices. The full division takes five times as long.
 
 use warploom_isa::{AluOp, Condition, Type, Width};
 
@@ -20,7 +20,9 @@ pub fn bypass_wide_divisions(function: &mut Function) {
 fn bypass(function: &mut Function, block: Block, value: Value) -> Block {
     let [short, long, join] = [(); 3].map(|()| function.new_block());
     let division = std::mem::replace(&mut function[value], Node::new(Op::Param, Width::B64, &[]));
-    let (a, b, location) = (division.args[0], division.args[1], division.location);
+    let a = division.args[0];
+    let b = division.args[1];
+    let location = division.location;
     function[join].params.push(value);
     function[join].end = function[block].end.clone();
 

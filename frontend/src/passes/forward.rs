@@ -31,7 +31,8 @@ pub fn forward_loads(function: &mut Function, kernel: &Kernel) {
         let Some(&access) = node.access().filter(|_| is_plain) else {
             return Edit::Keep;
         };
-        let (operands, stored) = ([node.args[0], node.args[1]], node.args.get(2).copied());
+        let operands = [node.args[0], node.args[1]];
+        let stored = node.args.get(2).copied();
         let is_atomic = matches!(node.op, Op::Isa(isa::Op::Atomic(..)));
         let place = |a: &Access| (a.space, a.offset, a.scale, a.signed_index, a.bytes());
         let mut same = known

@@ -158,7 +158,8 @@ impl<'a> Copier<'a, '_> {
                 results,
                 count,
             } => {
-                let (first, after) = (self.slot(results).index(), self.into.new_block());
+                let first = self.slot(results).index();
+                let after = self.into.new_block();
                 sites.extend(program.functions[callee].as_ref().map(|callee| Site {
                     callee,
                     before: block,

@@ -71,7 +71,8 @@ fn groups(function: &Function, kernel: &Kernel, block: Block) -> Vec<Group> {
         );
         Some((shape, stores, node.args[0], node.args[1], node.guard))
     };
-    let (mut open, mut closed) = (Vec::<Group>::new(), Vec::new());
+    let mut open = Vec::<Group>::new();
+    let mut closed = Vec::new();
     for (position, &value) in function[block].body.iter().enumerate() {
         let node = &function[value];
         let Some((access, stores)) = plain(node) else {

@@ -1,7 +1,7 @@
 //! Unrolls completely the loops whose trips are known and few.
 //!
-//! The trips are copied in front of the loop, each with its exits. Constant folding then removes the
-//! tests and the loop, so a wrong count could cost time but not correctness.
+//! The trips are copied in front of the loop, each with its exits. Constant folding then removes
+//! the tests and the loop, so a wrong count could cost time but not correctness.
 
 use rustc_hash::FxHashMap;
 

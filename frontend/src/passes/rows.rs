@@ -1,5 +1,6 @@
 //! Lets the accesses of neighbouring rows share their arithmetic: `(y + 1) * n + x` becomes
-//! `(y * n + x) + n`. The index wraps at 32 bits either way, so this needs no promise from the source.
+//! `(y * n + x) + n`. The index wraps at 32 bits either way, so this needs no promise from the
+//! source.
 
 use warploom_isa::AluOp::{Add, Mul};
 

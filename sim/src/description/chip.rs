@@ -109,8 +109,8 @@ tables! {
         /// Instructions of a sub-core that can wait for the load-store pipeline: this many local
         /// and this many global ones.
         memory_queue: u32 = 8, "instructions", 1..=1024;
-        /// Sets of global loads that a warp can wait for apart. Further loads join a set, and whatever
-        /// needs one of its loads waits for them all.
+        /// Sets of global loads that a warp can wait for apart. Further loads join a set, and
+        /// whatever needs one of its loads waits for them all.
         scoreboards: u32 = 16, "sets", 1..=16;
         /// From a warp's last access entering the pipeline until its place is free.
         exit_latency: u32 = 0, "cycles", 0..=1000;
@@ -140,11 +140,11 @@ tables! {
         /// Whether moves, integer adds and left shifts go to the multiply unit where the integer
         /// unit has more to do.
         multiplier_adds: bool = false;
-        /// Whether a widening multiplication, such as forms an address, holds the single-precision
-        /// unit too.
+        /// Whether a widening multiplication, such as forms an address, or any other operation that
+        /// takes two turns, holds the single-precision unit too.
         wide_holds_fp32: bool = false;
-        /// Per-lane operands that floating-point arithmetic reads in one turn at its unit. Those that
-        /// one of the two operations before it has read are at hand.
+        /// Per-lane operands that floating-point arithmetic reads in one turn at its unit. Those
+        /// that one of the two operations before it has read are at hand.
         register_reads: u32 = 3, "operands", 1..=3;
         /// Whether the uniform unit also compares.
         uniform_compares: bool = true;
@@ -271,7 +271,8 @@ impl Hardware {
             .max(1)
     }
 
-    /// The cycles that a copy or fill within the device takes, if it reads and writes `bytes` in all.
+    /// The cycles that a copy or fill within the device takes, if it reads and writes `bytes` in
+    /// all.
     pub fn device_copy_cycles(&self, bytes: u64) -> u64 {
         self.cycles(self.dispatch.launch_ns + bytes as f64 / self.dram.peak_gb_per_s())
             .max(1)

@@ -30,7 +30,8 @@ pub(crate) enum Unit {
 ///
 /// The operations issue one after another. The result is ready the given number of cycles after the
 /// first of them, but never before the last one's own result. `"free"` is no operation at all.
-/// `"serial"` marks code with branches of its own: its warp does nothing else until the result is ready.
+/// `"serial"` marks code with branches of its own: its warp does nothing else until the result is
+/// ready.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
     operations: [u16; Unit::COUNT],

@@ -13,7 +13,8 @@ tables! {
         holds_local_memory: bool = false;
         /// What it takes is a multiple of this, and at least this.
         local_step: Bytes = 0, "bytes", 0..=16 * MIB;
-        /// It takes this many times what a full compute unit needs, as far as half the capacity allows.
+        /// It takes this many times what a full compute unit needs, as far as half the capacity
+        /// allows.
         local_margin: f64 = 1.0, "times", 1..=16;
         /// Lines in a set.
         ways: u32 = 4, "lines", 1..=256;
@@ -28,7 +29,8 @@ tables! {
         /// Whether a load that missed takes its passes after its data has come, behind those of
         /// other such loads.
         replays_misses: bool = false;
-        /// What a store or a load that misses holds the pipeline longer, while local memory uses it too.
+        /// What a store or a load that misses holds the pipeline longer, while local memory uses it
+        /// too.
         sharing_interval: f64 = 0.0, "cycles", 0..=1000;
         /// Lines that can share a pass.
         lookups: u32 = 1, "lines", 1..=16;
@@ -120,7 +122,8 @@ tables! {
         replacement: Replacement = Replacement::Lru;
         /// When stored data goes on to DRAM.
         write_policy: WritePolicy = WritePolicy::WriteBack;
-        /// The most lines of a set that hold stored data. Beyond them the oldest is written to DRAM.
+        /// The most lines of a set that hold stored data. Beyond them the oldest is written to
+        /// DRAM.
         dirty_ways: u32 = 256, "lines", 1..=256;
         /// The same, for lines with a sector that is written in part and otherwise absent.
         partly_written_ways: u32 = 256, "lines", 1..=256;

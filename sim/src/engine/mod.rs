@@ -118,7 +118,8 @@ impl Engine {
         self.events
             .extend(events.into_iter().flat_map(|(_, events)| events));
 
-        let (chip, mut desk) = (self.crew.chip(), self.crew.own_desk());
+        let chip = self.crew.chip();
+        let mut desk = self.crew.own_desk();
         self.pipes
             .advance(&mut self.calls, window.end, &mut desk, &mut self.events);
         chip.deliver(&mut desk);
@@ -150,10 +151,12 @@ impl Engine {
         // A copy may have brought what the warps wait for.
         self.standstill.reset(self.frontier);
         self.pipes.forget(&offsets);
-        let (l2, partitions) = (&self.hardware.l2, &self.crew.chip().partitions);
+        let l2 = &self.hardware.l2;
+        let partitions = &self.crew.chip().partitions;
         let number = |line: u64| LineNumber::try_from(line).unwrap_or(LineNumber::MAX);
         let lines = number(offsets.start / l2.line)..number(offsets.end.div_ceil(l2.line));
-        // A look-up reads a set on each side, so beyond this it is less work to read every set once.
+        // A look-up reads a set on each side, so beyond this it is less work to read every set
+        // once.
         if lines.len() as u64 > l2.size / l2.line / u64::from(l2.ways * l2.sides) {
             return partitions
                 .all_existing()

@@ -12,7 +12,8 @@ const WORD_BITS: usize = u64::BITS as usize;
 
 /// Each part is made when it is first needed.
 ///
-/// A part is advanced in its own phase and gets mail in the other, so its lock is hardly ever contended.
+/// A part is advanced in its own phase and gets mail in the other, so its lock is hardly ever
+/// contended.
 pub(super) struct Parts<T> {
     parts: Vec<OnceLock<Box<Mutex<T>>>>,
     /// The cycle of each one's next event.
@@ -21,7 +22,8 @@ pub(super) struct Parts<T> {
     awake: Vec<AtomicU64>,
 }
 
-/// Locks a mutex. A panic on any thread reaches the caller of `advance`, so poison tells nothing new.
+/// Locks a mutex. A panic on any thread reaches the caller of `advance`, so poison tells nothing
+/// new.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

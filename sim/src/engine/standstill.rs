@@ -50,7 +50,8 @@ impl Engine {
         }
     }
 
-    /// Whether nothing can go on. The search then starts afresh, in case the host changes something.
+    /// Whether nothing can go on. The search then starts afresh, in case the host changes
+    /// something.
     pub fn take_standstill(&mut self) -> bool {
         let is_found = self.standstill.looks >= LOOKS_NEEDED;
         if is_found {

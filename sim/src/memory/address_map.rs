@@ -46,7 +46,8 @@ impl Geometry {
     pub fn touched(self, words: Words) -> Sectors {
         let words_in_a_sector = 1 << (self.sector_shift - 2);
         if words_in_a_sector == u8::BITS {
-            // The usual case. Sets the top bit of each byte that is not zero, and gathers those bits.
+            // The usual case. Sets the top bit of each byte that is not zero, and gathers those
+            // bits.
             let tops = (((words & 0x7f7f_7f7f) + 0x7f7f_7f7f) | words) & 0x8080_8080;
             return (tops.wrapping_mul(0x0020_4081) >> 28) as Sectors;
         }
@@ -66,8 +67,8 @@ impl Geometry {
 
 /// The home of a line.
 ///
-/// The memory system is cut into *partitions* that share nothing. Each has the same number of slices
-/// and channels on every side.
+/// The memory system is cut into *partitions* that share nothing. Each has the same number of
+/// slices and channels on every side.
 #[derive(Clone, Copy)]
 pub(crate) struct Home {
     pub partition: u16,
@@ -102,7 +103,8 @@ pub(crate) struct AddressMap {
 
 impl AddressMap {
     pub fn new(Hardware { l2, dram, .. }: &Hardware) -> Self {
-        let (slices, channels) = (l2.slices / l2.sides, dram.channels / l2.sides);
+        let slices = l2.slices / l2.sides;
+        let channels = dram.channels / l2.sides;
         let divides_both = |&n: &u32| slices.is_multiple_of(n) && channels.is_multiple_of(n);
         let partitions = (1..=slices).rfind(divides_both).unwrap_or(1);
         Self {

@@ -140,7 +140,8 @@ impl Cache {
         if self.filled.len() < FEW_MISSES {
             self.filled.push(first);
         }
-        let (ways, noise) = (set.len(), AddressHashing::Mixed.rotation(self.misses));
+        let ways = set.len();
+        let noise = AddressHashing::Mixed.rotation(self.misses);
         let victim = match set[ways - 1].number {
             NO_LINE => ways - 1,
             _ => self.replacement.position(Lookup::Miss { ways, noise }),

@@ -1,7 +1,7 @@
 //! The choices that a description makes by name.
 //!
-//! A policy is one function in one file, and one line in the list of its kind. It is reached through a `match`, not a
-//! pointer, so each is inlined where it is used and none slows the others.
+//! A policy is one function in one file, and one line in the list of its kind. It is reached
+//! through a `match`, not a pointer, so each is inlined where it is used and none slows the others.
 
 /// Declares a kind of policy: an enum of names, and a method that calls the chosen file's function.
 macro_rules! policies {

@@ -230,7 +230,8 @@ impl Scheduler<'_> {
                 }
             };
 
-            let (stall, latency) = (stall as u16, latency.min(u16::MAX.into()) as u16);
+            let stall = stall as u16;
+            let latency = latency.min(u16::MAX.into()) as u16;
             self.steps.push(Step {
                 inst,
                 waits: 0,

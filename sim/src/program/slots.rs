@@ -101,8 +101,8 @@ struct Set {
     awaited_at: usize,
 }
 
-/// Takes the lowest free slot, which keeps a scoreboard in few of the host's cache lines. Where none
-/// is to be had, a result joins those of its kind that are needed nearest to when it is.
+/// Takes the lowest free slot, which keeps a scoreboard in few of the host's cache lines. Where
+/// none is to be had, a result joins those of its kind that are needed nearest to when it is.
 fn assign_within_blocks(steps: &mut [Step], dependences: &Dependences, most_global: usize) {
     let slots = (FIRST_RESULT_SLOT..FIRST_LASTING_SLOT).map(Slot::new);
     let mut open = Vec::<Set>::new();

@@ -116,7 +116,8 @@ impl Banks {
         action: Action,
     ) -> (Passes, u64) {
         let mut addresses = [0; MAX_WARP_SIZE];
-        let (base, used) = (record.base as u32, &mut addresses[..record.lanes.end()]);
+        let base = record.base as u32;
+        let used = &mut addresses[..record.lanes.end()];
         match record.pattern {
             Pattern::Stride(stride) => {
                 used.iter_mut().zip(0..).for_each(|(it, lane)| {
@@ -153,7 +154,8 @@ impl Banks {
         (passes, banks)
     }
 
-    /// Lists the words of some lanes. Unless `merges`, each lane's count as different from all others.
+    /// Lists the words of some lanes. Unless `merges`, each lane's count as different from all
+    /// others.
     #[inline]
     fn want(&mut self, addresses: impl Iterator<Item = u32>, bytes: u8, merges: bool) {
         let mut wanted = std::mem::take(&mut self.wanted);

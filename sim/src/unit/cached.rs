@@ -1,7 +1,5 @@
 //! Accesses to global, private and constant memory, line by line through a compute unit's caches.
 
-use std::sync::Arc;
-
 use warploom_isa::{AccessRecord, Space};
 
 use super::ComputeUnit;
@@ -9,7 +7,7 @@ use super::coalescer::Touch;
 use super::load_store::Access;
 use crate::engine::Desk;
 use crate::memory::in_flight::Ticket;
-use crate::memory::{Request, RequestKind, Sectors, Words};
+use crate::memory::{Request, RequestKind, Sectors};
 use crate::program::{Action, Slot};
 use crate::time::ticks;
 use crate::{Cycle, Level, Reason};
@@ -21,43 +19,19 @@ impl ComputeUnit {
         record: &AccessRecord,
         desk: &mut Desk,
     ) {
-        let is_private = record.space == Space::Private;
-        let records = &self.warps[usize::from(access.warp)].records;
-        if is_private {
-            let region = self.private_region(access);
-            self.load_store
-                .coalescer
-                .gather_private(records, record, region);
-        } else {
-            self.load_store.coalescer.gather(records, record);
-        }
-        // Nobody else can see private memory, so an effect on it needs no trip to the L2.
-        if let Some(effect) = access.effect.as_ref().filter(|_| is_private) {
-            desk.progress |= effect.serve(record.lanes).changed;
-        }
-        let action = match access.action {
-            Action::VolatileLoad | Action::Atomic | Action::MergedAtomic if is_private => {
-                Action::Load
-            }
-            Action::VolatileStore if is_private => Action::Store,
-            action => action,
+        let action = match record.space {
+            Space::Private => self.gather_private(access, record, desk),
+            _ => self.gather_global(access, record),
         };
-        access.reason = match action {
-            _ if is_private => Reason::PrivateMemory,
-            _ if action.is_effect() => Reason::Atomic,
-            _ => Reason::GlobalMemory,
-        };
-
-        let (passes, l1) = (self.load_store.coalescer.passes(record), &self.hardware.l1);
-        let latency = l1.latency
-            + (passes - 1) * self.hardware.compute_unit.pass_latency
-            + if action == Action::ImageRead {
-                l1.image_latency
-            } else {
-                0
-            };
+        let passes = self.load_store.coalescer.passes(record);
+        let mut latency = self.hardware.l1.latency;
+        latency += (passes - 1) * self.hardware.compute_unit.pass_latency;
+        if action == Action::ImageRead {
+            latency += self.hardware.l1.image_latency;
+        }
         let duration = ticks(passes.into()).max(self.load_store.l1_interval);
         access.started = self.hold_pipeline(access, duration, desk);
+
         let (mut sectors, mut hits, mut words) = (0, 0, 0);
         for position in 0..self.load_store.coalescer.touches.len() {
             let touch = self.load_store.coalescer.touches[position];
@@ -74,27 +48,65 @@ impl ComputeUnit {
         }
         if matches!(action, Action::Load | Action::ImageRead) {
             access.ready_at = access.ready_at.max(access.started + Cycle::from(latency));
-            let warp = &mut self.warps[usize::from(access.warp)];
-            let promise = warp
-                .step
-                .slot
-                .map(|slot| &mut warp.scoreboard[slot.index()]);
-            if let Some(promise) =
-                promise.filter(|it| it.unanswered > 0 && self.hardware.l1.replays_misses)
-            {
-                promise.passes = (u32::from(promise.passes) + passes).min(u8::MAX.into()) as u8;
-            }
+            self.owe_replay(access, passes);
         }
         if hits < sectors && access.started < self.load_store.shared_until {
             self.hold_pipeline(access, self.load_store.sharing_interval, desk);
         }
+        let level = match action {
+            Action::Store => Level::L2,
+            _ => Level::L1,
+        };
         access.detail.passes += passes;
-        access.detail.level = access.detail.level.max(if action == Action::Store {
-            Level::L2
-        } else {
-            Level::L1
-        });
+        access.detail.level = access.detail.level.max(level);
         self.count(access, record, [sectors, hits, words], desk);
+    }
+
+    /// Finds the access's lines, and returns what to do with them.
+    #[inline]
+    fn gather_global(&mut self, access: &mut Access, record: &AccessRecord) -> Action {
+        let records = &self.warps[usize::from(access.warp)].records;
+        self.load_store.coalescer.gather(records, record);
+        access.reason = match access.action.is_effect() {
+            true => Reason::Atomic,
+            false => Reason::GlobalMemory,
+        };
+        access.action
+    }
+
+    /// Likewise. Nobody else can see private memory, so an effect on it needs no trip to the L2.
+    fn gather_private(
+        &mut self,
+        access: &mut Access,
+        record: &AccessRecord,
+        desk: &mut Desk,
+    ) -> Action {
+        let records = &self.warps[usize::from(access.warp)].records;
+        let region = self.private_region(access);
+        let coalescer = &mut self.load_store.coalescer;
+        coalescer.gather_private(records, record, region);
+        access.reason = Reason::PrivateMemory;
+        if let Some(effect) = &access.effect {
+            desk.progress |= effect.serve(record.lanes).changed;
+        }
+        match access.action {
+            Action::Store | Action::VolatileStore => Action::Store,
+            _ => Action::Load,
+        }
+    }
+
+    /// A load whose result awaits an answer takes its passes again when that comes.
+    #[inline]
+    fn owe_replay(&mut self, access: &Access, passes: u32) {
+        let warp = &mut self.warps[usize::from(access.warp)];
+        if let Some(slot) = warp.step.slot
+            && self.hardware.l1.replays_misses
+        {
+            let promise = &mut warp.scoreboard[slot.index()];
+            if promise.unanswered > 0 {
+                promise.passes = (u32::from(promise.passes) + passes).min(u8::MAX.into()) as u8;
+            }
+        }
     }
 
     /// Returns how many of the sectors hit.
@@ -137,70 +149,6 @@ impl ComputeUnit {
         }
     }
 
-    /// Sends an atomic or volatile access past the L1, to take effect in the L2.
-    fn send_effect(
-        &mut self,
-        access: &mut Access,
-        record: &AccessRecord,
-        touch: Touch,
-        sectors: Sectors,
-        desk: &mut Desk,
-    ) {
-        let result = self.result_slot(access);
-        let kind = match access.action {
-            Action::VolatileLoad => RequestKind::Read,
-            Action::VolatileStore => RequestKind::Write,
-            Action::MergedAtomic => RequestKind::Atomic {
-                repeats: 0,
-                returns_data: result.is_some(),
-            },
-            _ => RequestKind::Atomic {
-                repeats: self.repeats(access, record, touch),
-                returns_data: result.is_some(),
-            },
-        };
-        if let Some(l1) = self
-            .load_store
-            .l1
-            .as_mut()
-            .filter(|_| kind != RequestKind::Read)
-        {
-            l1.remove(touch.line, touch.line);
-        }
-        let mut request = self.new_request(access, touch, sectors, kind, desk);
-        request.effect = access
-            .effect
-            .as_ref()
-            .map(|effect| Box::new((Arc::clone(effect), touch.lanes)));
-        let ticket = request.sender.ticket;
-        self.link.send(request, desk);
-        // The warp runs ahead to a use of the result only after all of its effects.
-        self.await_answer(
-            access,
-            ticket,
-            Some(Slot::EFFECTS),
-            self.hardware.l1.latency,
-        );
-    }
-
-    /// An atomic unit takes a sector at a time, and one lane for each of its addresses.
-    fn repeats(&self, access: &Access, record: &AccessRecord, touch: Touch) -> u8 {
-        if touch.lanes.count() * u32::from(record.bytes) <= 4 * touch.words.count_ones() {
-            return 0;
-        }
-        let records = &self.warps[usize::from(access.warp)].records;
-        let geometry = self.load_store.geometry;
-        let mut lanes_on_word = [0; Words::BITS as usize];
-        let mut sector_repeats = [0; Sectors::BITS as usize];
-        for lane in touch.lanes.iter() {
-            let byte = records.address(record, lane) as usize % (1 << geometry.line_shift);
-            let most = &mut sector_repeats[byte >> geometry.sector_shift];
-            *most = lanes_on_word[byte / 4].max(*most);
-            lanes_on_word[byte / 4] += 1;
-        }
-        sector_repeats.iter().sum()
-    }
-
     #[inline]
     pub(super) fn request(
         &mut self,
@@ -217,7 +165,7 @@ impl ComputeUnit {
     }
 
     #[inline]
-    fn new_request(
+    pub(super) fn new_request(
         &mut self,
         access: &Access,
         touch: Touch,

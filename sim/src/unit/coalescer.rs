@@ -96,32 +96,28 @@ impl Coalescer {
         }
     }
 
-    /// The passes that the latest access takes through the L1, which looks up a few lines at a time.
+    /// The passes that the latest access takes through the L1, which looks up a few lines at a
+    /// time.
     #[inline]
     pub fn passes(&self, record: &AccessRecord) -> u32 {
-        let passes = |touches: &[Touch]| {
-            let words = touches
-                .iter()
-                .map(|touch| touch.words.count_ones())
-                .sum::<u32>();
-            deepest_bank(touches).max(self.l1_words.split(words + self.l1_words.get() - 1).0)
+        let to_deliver = |words: u32| self.l1_words.split(words + self.l1_words.get() - 1).0;
+        let of_lookup = |touches: &[Touch]| {
+            let words = touches.iter().map(|touch| touch.words.count_ones());
+            deepest_bank(touches).max(to_deliver(words.sum()))
         };
-        let lookups = self.touches.chunks(self.l1_lookups).map(passes).sum();
-        let words = record.lanes.count() * u32::from(record.bytes).div_ceil(4);
-        match self.l1_broadcasts {
-            true => lookups,
-            false => self
-                .l1_words
-                .split(words + self.l1_words.get() - 1)
-                .0
-                .max(lookups),
+        let passes = self.touches.chunks(self.l1_lookups).map(of_lookup).sum();
+        if self.l1_broadcasts {
+            return passes;
         }
+        to_deliver(record.lanes.count() * u32::from(record.bytes).div_ceil(4)).max(passes)
     }
 
     /// Adds consecutive lanes that move consecutive bytes.
     #[inline]
     fn add_run(&mut self, start: u64, bytes: u64, lanes: std::ops::Range<usize>) {
-        let (mut address, mut lane, end) = (start, lanes.start, start + bytes * lanes.len() as u64);
+        let mut address = start;
+        let mut lane = lanes.start;
+        let end = start + bytes * lanes.len() as u64;
         while address < end {
             let next = end.min(self.next_line(address));
             let next_lane = lanes.start + ((next - start) as u32).div_ceil(bytes as u32) as usize;
@@ -165,7 +161,8 @@ impl Coalescer {
     #[inline]
     fn insert(&mut self, touch: Touch) {
         let hash = touch.line.wrapping_mul(0x9E37_79B1) >> 24;
-        let (seen, bit) = (&mut self.seen[hash as usize / 64], 1 << (hash % 64));
+        let seen = &mut self.seen[hash as usize / 64];
+        let bit = 1 << (hash % 64);
         let candidates = if *seen & bit == 0 {
             &mut []
         } else {

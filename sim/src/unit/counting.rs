@@ -79,18 +79,12 @@ impl ComputeUnit {
             let address = |lane| warp.records.address(record, lane);
             let mut addresses = Vec::with_capacity(record.lanes.count() as usize);
             addresses.extend(record.lanes.iter().map(address));
-            let (inst, cycle, lanes, bytes) = (
-                warp.step.inst,
-                access.issued,
-                record.lanes,
-                record.bytes.into(),
-            );
             *worst = Some(AccessSample {
-                inst,
-                cycle,
+                inst: warp.step.inst,
+                cycle: access.issued,
                 warp: id,
-                lanes,
-                bytes,
+                lanes: record.lanes,
+                bytes: record.bytes.into(),
                 addresses,
                 cost,
                 ideal,

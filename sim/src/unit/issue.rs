@@ -116,7 +116,8 @@ impl ComputeUnit {
         true
     }
 
-    /// Moves to the next span that has a step, or returns false if the warp must sleep or has exited.
+    /// Moves to the next span that has a step, or returns false if the warp must sleep or has
+    /// exited.
     fn next_span(&mut self, index: WarpIndex, desk: &mut Desk) -> bool {
         loop {
             let warp = &mut self.warps[usize::from(index)];
@@ -138,12 +139,12 @@ impl ComputeUnit {
             let latency =
                 latency + u32::from(changes_lanes) * self.hardware.compute_unit.divergence_latency;
             warp.spans_done += 1;
-            (warp.span, warp.position, warp.span_end) = (span, steps.start, steps.end);
-            let (launch, branch, after_branch) = (
-                warp.launch,
-                warp.step.inst,
-                warp.issued_until + Cycle::from(latency) - 1,
-            );
+            warp.span = span;
+            warp.position = steps.start;
+            warp.span_end = steps.end;
+            let launch = warp.launch;
+            let branch = warp.step.inst;
+            let after_branch = warp.issued_until + Cycle::from(latency) - 1;
             self.charge(index, after_branch, Reason::Branch, branch, desk);
 
             let now = self.warps[usize::from(index)].charged_until;

@@ -213,10 +213,8 @@ impl ComputeUnit {
         else {
             return;
         };
-        let (launch, inst) = (
-            Arc::clone(launch),
-            self.warps[usize::from(access.warp)].step.inst,
-        );
+        let launch = Arc::clone(launch);
+        let inst = self.warps[usize::from(access.warp)].step.inst;
         let sender = self.link.ask(launch.slot, false, desk);
         desk.calls.push(Call {
             cycle: access.issued,
@@ -257,7 +255,8 @@ impl ComputeUnit {
         let Some(question) = self.link.question(ticket) else {
             return;
         };
-        let (warp, latency) = (&mut self.warps[usize::from(access.warp)], latency as u16);
+        let warp = &mut self.warps[usize::from(access.warp)];
+        let latency = latency as u16;
         if question.answered_at != NEVER {
             if question.answered_at > access.started {
                 access.ready_at = access

@@ -17,10 +17,8 @@ impl ComputeUnit {
         record: &AccessRecord,
         desk: &mut Desk,
     ) {
-        let (warp, design) = (
-            &mut self.warps[usize::from(access.warp)],
-            &self.hardware.local_memory,
-        );
+        let warp = &mut self.warps[usize::from(access.warp)];
+        let design = &self.hardware.local_memory;
         let banks = &mut self.load_store.banks;
         let passes = banks.passes(&warp.records, record, access.action, &mut warp.shapes);
         let (passes, ideal) = (u32::from(passes.actual), u32::from(passes.ideal));

@@ -5,6 +5,7 @@ mod cached;
 mod coalescer;
 mod constant;
 mod counting;
+mod effects;
 mod fetch;
 mod groups;
 mod issue;

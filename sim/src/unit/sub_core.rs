@@ -102,7 +102,8 @@ impl SubCore {
             .map(|rank| self.warps[rank as usize])
     }
 
-    /// Adds the youngest warp. When the ranks run out, it closes their gaps and reports the changes.
+    /// Adds the youngest warp. When the ranks run out, it closes their gaps and reports the
+    /// changes.
     pub fn add(
         &mut self,
         warp: WarpIndex,
@@ -185,17 +186,12 @@ impl SubCore {
 
     /// Gives a unit to the selected warp, and returns how much of its wait was for that unit.
     #[inline]
-    pub fn occupy(
-        &mut self,
-        Step { unit, action, .. }: Step,
-        ready_since: Cycle,
-        now: Cycle,
-    ) -> Cycle {
+    pub fn occupy(&mut self, step: Step, ready_since: Cycle, now: Cycle) -> Cycle {
+        let Step { unit, action, .. } = step;
         let index = unit as usize;
-        let (free_at, interval) = (
-            self.free_at[index],
-            Cycle::from(self.intervals[index]) << u32::from(action == Action::WideCompute),
-        );
+        let free_at = self.free_at[index];
+        let interval =
+            Cycle::from(self.intervals[index]) << u32::from(action == Action::WideCompute);
         let is_queue = matches!(unit, Unit::Memory | Unit::Global);
         let busy_since = self.busy_since[index];
         // A unit that takes a step in every cycle is never what a warp waits for.
@@ -209,8 +205,8 @@ impl SubCore {
         self.free_at[index] = now + interval;
         if action == Action::WideCompute && self.wide_holds_fp32 {
             let fp32 = Unit::Fp32 as usize;
-            (self.busy_since[fp32], self.free_at[fp32]) =
-                (now, self.free_at[fp32].max(now + interval));
+            self.busy_since[fp32] = now;
+            self.free_at[fp32] = self.free_at[fp32].max(now + interval);
         }
         // A warp can have been passed over only in the cycles in which another issued.
         let others = self
@@ -226,10 +222,8 @@ impl SubCore {
     /// Keeps the step that has just taken `unit` in that unit's queue until `leaves_at`.
     #[inline]
     pub fn enqueue(&mut self, unit: Unit, leaves_at: Cycle) {
-        let (queue, free_at) = (
-            &mut self.queues[usize::from(unit == Unit::Global)],
-            &mut self.free_at[unit as usize],
-        );
+        let queue = &mut self.queues[usize::from(unit == Unit::Global)];
+        let free_at = &mut self.free_at[unit as usize];
         queue.push_back(leaves_at);
         let is_full = queue.len() >= self.queue_size;
         match queue.pop_front_if(|_| is_full) {

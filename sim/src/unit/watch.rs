@@ -63,10 +63,8 @@ impl Watcher {
     pub fn announce(&mut self, group: &mut Group, cycles: &Range<Cycle>) {
         if !group.is_announced && group.launch.watches(Detail::Groups, cycles) {
             group.is_announced = true;
-            let (cycles, kind) = (
-                group.start..group.start,
-                EventKind::GroupStarted(group.place),
-            );
+            let cycles = group.start..group.start;
+            let kind = EventKind::GroupStarted(group.place);
             self.events.push(Event {
                 launch: group.launch.id,
                 cycles,
@@ -126,7 +124,8 @@ impl ComputeUnit {
         }
     }
 
-    /// The warp has just issued, after waiting `held` cycles for its unit and the rest for its turn.
+    /// The warp has just issued, after waiting `held` cycles for its unit and the rest for its
+    /// turn.
     #[cold]
     pub(super) fn watch_issue(
         &mut self,
@@ -136,11 +135,11 @@ impl ComputeUnit {
         held_for: Reason,
     ) {
         let warp = &self.warps[usize::from(index)];
-        let (step, lanes, now) = (warp.step, warp.span.lanes, warp.issued_until - 1);
-        let (inst, is_last_step) = (
-            step.inst,
-            warp.position == warp.program.steps_of(step.inst..step.inst.next()).end,
-        );
+        let step = warp.step;
+        let lanes = warp.span.lanes;
+        let now = warp.issued_until - 1;
+        let inst = step.inst;
+        let is_last_step = warp.position == warp.program.steps_of(step.inst..step.inst.next()).end;
         self.watch_slice(index, ready_since..ready_since + held, held_for, inst);
         self.watch_slice(index, ready_since + held..now, Reason::NotSelected, inst);
         self.watch_slice(index, now..now + 1, Reason::Issued, inst);
@@ -192,7 +191,8 @@ impl ComputeUnit {
         }
     }
 
-    /// Tells of a warp, after the starts of the warp and its work-group if this is the first of them.
+    /// Tells of a warp, after the starts of the warp and its work-group if this is the first of
+    /// them.
     pub(super) fn tell(
         &mut self,
         index: WarpIndex,
@@ -206,14 +206,12 @@ impl ComputeUnit {
             return;
         };
         self.watcher.announce(group, &cycles);
-        let (launch, id) = (
-            group.launch.id,
-            WarpId {
-                unit: self.index,
-                group: group.place.group,
-                warp: warp.number,
-            },
-        );
+        let launch = group.launch.id;
+        let id = WarpId {
+            unit: self.index,
+            group: group.place.group,
+            warp: warp.number,
+        };
         if let Some(start) = warp.untold_start.take() {
             let kind = EventKind::WarpStarted {
                 warp: id,

@@ -30,7 +30,8 @@ impl Simplifier<'_> {
     }
 
     fn unsigned_quotient(&mut self, ty: Type, x: Value, divisor: u64) -> Value {
-        let (floor_log, wide) = (divisor.ilog2(), u128::from(divisor));
+        let floor_log = divisor.ilog2();
+        let wide = u128::from(divisor);
         if divisor.is_power_of_two() {
             return self.binary(Shr, x, u64::from(floor_log));
         }

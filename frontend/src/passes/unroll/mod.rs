@@ -85,10 +85,8 @@ impl Counted {
             });
         }
 
-        let (first, last) = (
-            copies[0].blocks[&header],
-            copies[copies.len() - 1].blocks[&self.latch],
-        );
+        let first = copies[0].blocks[&header];
+        let last = copies[copies.len() - 1].blocks[&self.latch];
         let back = back_edge(function, last);
         let mut tail = function[last].end.clone();
         let again = Edge {
@@ -106,10 +104,8 @@ impl Counted {
         function[last].end.branch(repeats, again, after);
         function[last].end.unroll = Unroll::Never;
 
-        let (entry, start) = (
-            function[self.preheader].end.edges[0].clone(),
-            self.start(function),
-        );
+        let entry = function[self.preheader].end.edges[0].clone();
+        let start = self.start(function);
         let has_groups = function
             .append_to(self.preheader)
             .test(Condition::Ne, start, end);

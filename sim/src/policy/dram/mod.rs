@@ -5,7 +5,8 @@ use crate::memory::dram::Channel;
 policies! {
     /// Which waiting request goes next.
     pub enum DramScheduler {
-        /// The oldest that can use the bus without a pause, or else the one with the shortest pause.
+        /// The oldest that can use the bus without a pause, or else the one with the shortest
+        /// pause.
         FirstReady => first_ready,
         /// The oldest.
         InOrder => in_order,

@@ -1,6 +1,7 @@
 //! How addresses are spread over L2 slices, cache sets and DRAM banks.
 //!
-//! Memory is dealt out in rounds, one piece to each of N places. A policy says where a round starts.
+//! Memory is dealt out in rounds, one piece to each of N places. A policy says where a round
+//! starts.
 
 policies! {
     /// Which slice and DRAM bank hold an address.
