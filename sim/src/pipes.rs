@@ -82,7 +82,8 @@ impl PipeUnit {
             let ((cycle, _), call) = entry.remove_entry();
             let served = call.effect.serve(call.effect.lanes());
             desk.progress |= served.changed;
-            let (ticket, answered) = (call.sender.ticket, cycle + Cycle::from(self.design.latency));
+            let ticket = call.sender.ticket;
+            let answered = cycle + Cycle::from(self.design.latency);
             desk.responses.post(
                 call.sender.unit.into(),
                 Response {
@@ -146,7 +147,8 @@ impl PipeUnit {
         served: Served,
         cycle: Cycle,
     ) -> PipeEvent {
-        let (lanes, packet) = (call.effect.lanes(), (pipe, served.first_packet));
+        let lanes = call.effect.lanes();
+        let packet = (pipe, served.first_packet);
         let mut written_by = None;
         match op {
             _ if lanes == served.refused => {}

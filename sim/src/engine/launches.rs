@@ -145,7 +145,9 @@ impl Engine {
                 ended,
                 ..
             } = &self.dispatcher.launches[position];
-            let (id, slot, now) = (launch.id, usize::from(launch.slot), self.frontier);
+            let id = launch.id;
+            let slot = usize::from(launch.slot);
+            let now = self.frontier;
             if let (Some(interval), Some(running)) =
                 (launch.watch.sample_interval, &mut self.slots[slot])
                 && now >= running.next_sample
@@ -220,7 +222,8 @@ impl Engine {
                 .map(|mut desk| std::mem::take(&mut desk.tallies[slot])),
             &launch,
         );
-        (tally.busy.dispatcher, tally.busy.units) = (busy.dispatcher, busy.units);
+        tally.busy.dispatcher = busy.dispatcher;
+        tally.busy.units = busy.units;
         let end = last_end.max(tally.last_answer);
         let result = tally.into_result(
             &launch,

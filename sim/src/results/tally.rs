@@ -15,8 +15,8 @@ use crate::time::{Tick, ticks};
 #[derive(Default)]
 pub(crate) struct Tally {
     pub counters: Counters,
-    /// Empty until this thread runs a warp of the launch. It has an entry past the last instruction,
-    /// and holds executions and lanes as differences from the instruction before.
+    /// Empty until this thread runs a warp of the launch. It has an entry past the last
+    /// instruction, and holds executions and lanes as differences from the instruction before.
     instructions: Vec<InstructionResult>,
     pub busy: Busy,
     pub groups: GroupTimes,
@@ -116,7 +116,8 @@ impl Tally {
         outcome: Outcome,
     ) -> LaunchResult {
         let operations = self.count_operations(launch);
-        let (cycles, active_cycles) = (active.end - launch.start, active.end - active.start);
+        let cycles = active.end - launch.start;
+        let active_cycles = active.end - active.start;
         let mut warp_cycles = WarpCycles::default();
         self.instructions
             .iter()
@@ -144,7 +145,8 @@ impl Tally {
 
     /// Completes the counters that follow from each instruction's executions.
     fn count_operations(&mut self, launch: &Launch) -> [u64; Unit::COUNT] {
-        let (kernel, counters) = (launch.execution.kernel(), &mut self.counters);
+        let kernel = launch.execution.kernel();
+        let counters = &mut self.counters;
         let mut operations = [0; Unit::COUNT];
         for step in &launch.program.steps {
             let InstructionCounters {

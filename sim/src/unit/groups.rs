@@ -98,8 +98,8 @@ impl ComputeUnit {
             .for_each(|warp| self.proceed(warp, desk));
     }
 
-    /// Starts afresh on a launch's first work-group here: no cache is kept up to date across launches.
-    /// A launch that joins another shares its caches.
+    /// Starts afresh on a launch's first work-group here: no cache is kept up to date across
+    /// launches. A launch that joins another shares its caches.
     fn greet(&mut self, launch: &Launch) {
         let slot = usize::from(launch.slot);
         if self.code.len() <= slot {
@@ -155,8 +155,9 @@ impl ComputeUnit {
             self.warps[usize::from(warp)].rank = rank
         });
         let warp = &mut self.warps[usize::from(index)];
-        (warp.sub_core, warp.rank, warp.is_watched) =
-            (sub_core as u8, rank, launch.watches_warps_of(self.index));
+        warp.sub_core = sub_core as u8;
+        warp.rank = rank;
+        warp.is_watched = launch.watches_warps_of(self.index);
         index
     }
 

@@ -1,4 +1,5 @@
-//! A compute unit. It changes only its own state, and hears from the rest of the chip between windows.
+//! A compute unit. It changes only its own state, and hears from the rest of the chip between
+//! windows.
 
 mod banks;
 mod cached;

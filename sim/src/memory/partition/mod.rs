@@ -2,6 +2,7 @@
 //! chip, and the DRAM channels behind them.
 
 mod lines;
+mod requests;
 
 use std::ops::Range;
 
@@ -36,7 +37,8 @@ struct Slice {
 #[derive(Default)]
 struct Fetch {
     done: Option<Cycle>,
-    /// How long its request waited for the slice. The channel, which works in order, had it at once.
+    /// How long its request waited for the slice. The channel, which works in order, had it at
+    /// once.
     queued: Cycle,
     waiters: SmallVec<[Answer; 1]>,
 }
