@@ -29,17 +29,17 @@ function keyChart(sweep, key, position) {
   );
 }
 
-/** A text above each point, or below it if that is taken. One that has no room in the plot is left out. */
+/** A text above or below each point, on the other side if that is taken. One that has no room is left out. */
 function labels(points) {
   const [placed, leftEdge] = [[], 66];
-  return points.map(([[pointX, pointY], text]) => {
+  return points.map(([[pointX, pointY], text, isAbove]) => {
     const half = 3.2 * text.length;
     const x = Math.max(leftEdge + half, Math.min(PARETO_WIDTH - half, pointX));
     const isFree = (y) => placed.every((other) => Math.abs(other.y - y) > 11 || Math.abs(other.x - x) > other.half + half);
-    const y = [pointY - 9, pointY + 16].find(isFree);
+    const y = (isAbove ? [pointY - 9, pointY + 16] : [pointY + 16, pointY - 9]).find(isFree);
     if (y == null) return null;
     placed.push({ x, y, half });
-    return svg("text", { x, y, "text-anchor": "middle" }, text);
+    return svg("text", { x, y, "text-anchor": "middle", class: "label" }, text);
   });
 }
 
@@ -60,7 +60,7 @@ function paretoSection(sweep) {
       const title = `${settingsOf(sweep, design)}: ${times(design.mean)} at cost ${brief(design.cost)}`;
       return dot(at(design.cost, design.mean), design.front ? "var(--accent)" : "var(--done)", title, design.front ? 5 : 4);
     }),
-    labels(labelled.map((design) => [at(design.cost, design.mean), design.values.join(" ")])),
+    labels(labelled.map((design) => [at(design.cost, design.mean), design.values.join(" "), design.front])),
   ]);
   const row = (design) => html("tr", {}, [...design.values, brief(design.cost), times(design.mean)].map((text) => numberCell(text)));
   const table = html("table", {}, headings(...[...sweep.keys, "Cost", "Speed-up"].map((name) => `#${name}`)), front.map(row));
