@@ -101,7 +101,8 @@ impl Lesson {
             None if Path::new(wanted).is_dir() => {
                 let read = |file| {
                     let path = Path::new(wanted).join(file);
-                    fs::read_to_string(&path)
+                    fs::read(&path)
+                        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
                         .with_context(|| format!("cannot read {}", path.display()))
                 };
                 (None, [read(FILES[0])?, read(FILES[1])?, read(FILES[2])?])

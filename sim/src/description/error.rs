@@ -33,8 +33,8 @@ pub enum DescriptionError {
     },
 }
 
-/// Figures that users look for, and the keys whose product they are.
-const PRODUCTS: [(&str, &str); 4] = [
+/// Figures that users look for, and the keys that they follow from.
+const DERIVED: [(&str, &str); 5] = [
     (
         "dram.bandwidth",
         "`dram.channels`, `dram.channel_bits` and `dram.clock_mhz`",
@@ -48,15 +48,15 @@ const PRODUCTS: [(&str, &str); 4] = [
         "local_memory.bandwidth",
         "`local_memory.banks` and `local_memory.bank_width`",
     ),
+    ("l2.latency", "`l1.latency` and `interconnect.latency`"),
 ];
 
 /// Proposes the keys that `wrong` most resembles.
 pub(super) fn advice<'a>(wrong: &str, keys: impl Iterator<Item = &'a str>) -> String {
     let leaf = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
     let wrong = wrong.to_lowercase();
-    if wrong.contains("bandwidth") {
-        let named = PRODUCTS.iter().find(|(name, _)| wrong.starts_with(name));
-        let (name, factors) = named.unwrap_or(&PRODUCTS[0]);
+    let named = DERIVED.iter().find(|(name, _)| wrong.starts_with(name));
+    if let Some((name, factors)) = named.or(wrong.contains("bandwidth").then_some(&DERIVED[0])) {
         return format!("; {} follows from {factors}", name.replace(['.', '_'], " "));
     }
     let likeness = |key: &str| {

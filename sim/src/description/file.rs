@@ -69,11 +69,12 @@ impl File {
                 shipped,
             });
         }
-        let text =
-            std::fs::read_to_string(&path).map_err(|cause| DescriptionError::Unreadable {
-                file: path.display().to_string(),
-                cause,
-            })?;
+        let bytes = std::fs::read(&path).map_err(|cause| DescriptionError::Unreadable {
+            file: path.display().to_string(),
+            cause,
+        })?;
+        // Text that was copied from a web page or a slide has spaces that do not break.
+        let text = String::from_utf8_lossy(&bytes).replace('\u{a0}', " ");
         if DeTable::parse(&text).is_ok_and(|table| table.get_ref().is_empty()) {
             let problem = "the file sets nothing; start it with `extends = \"NAME\"`".to_owned();
             return Err(DescriptionError::Malformed {

@@ -87,6 +87,16 @@ fn a_file_as_people_save_it_reads_as_a_clean_one() {
 }
 
 #[test]
+fn old_encodings_in_comments_and_pasted_spaces_do_no_harm() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("pasted.toml");
+    let text = b"extends = 'tiny' # gr\xf6\xdfer\ncompute_units\xc2\xa0=\xc2\xa03";
+    fs::write(&file, text).unwrap();
+    let design = Description::load(file.to_str().unwrap(), &[]).unwrap();
+    assert_eq!(design.compute_units, 3);
+}
+
+#[test]
 fn mistakes_are_named_with_their_place() {
     let files = [
         "[local_memory]\nbnks = 16",
