@@ -171,6 +171,13 @@ CORRECT = {
         "v[get_global_id(0)] = atomic_load_explicit(&n, memory_order_relaxed, memory_scope_work_group);",
     ],
     "guarded division": ["v[get_global_id(0)] = i % 4 ? 100 / (i % 4) : 0;"],
+    "guarded division by a power of two that reaches zero": [
+        "uint g = i, s = 0;",
+        "for (uint step = 8, k = 0; k < zero + 8; k++, step >>= 1) {",
+        "  if (step) s += g % step;",
+        "  s += step ? (g + k) / step : 1; }",
+        "v[get_global_id(0)] = s;",
+    ],
     "unaligned vectors": ["v[get_global_id(0)] = vload4(0, v + 129 + i).w + vload2(0, (global char *)v + 801).y;"],
 }
 

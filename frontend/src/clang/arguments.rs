@@ -13,10 +13,12 @@ const FIXED: &str = "-x cl -target spir64-unknown-unknown -S -emit-llvm -gline-t
 
 /// A GPU's lanes are its vectors, and it inlines and unrolls far more than a CPU. Merging what
 /// two paths share ties uniform loops to divergent branches, and changes who joins in a shuffle.
+/// Copying a block to skip its branch moves the place where divergent lanes meet.
 const OPTIMISING: &str = "-O2 -fno-vectorize -fno-slp-vectorize \
     -mllvm -disable-vector-combine -mllvm -inline-threshold=100000 -mllvm -unroll-threshold=1000 \
     -mllvm -pragma-unroll-threshold=200000 -mllvm -enable-nontrivial-unswitch \
-    -mllvm -sink-common-insts=false -mllvm -hoist-common-insts=false";
+    -mllvm -sink-common-insts=false -mllvm -hoist-common-insts=false \
+    -mllvm -jump-threading-threshold=0";
 
 pub fn arguments(options: &BuildOptions) -> Vec<String> {
     let optimising = match options.has("-cl-opt-disable") {

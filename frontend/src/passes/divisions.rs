@@ -5,9 +5,10 @@
 //! times the cost.
 
 use cranelift_entity::SecondaryMap;
-use warploom_isa::{self as isa, AluOp};
+use rustc_hash::FxHashSet;
+use warploom_isa::{AluOp, Condition};
 
-use crate::ir::{Cfg, Function, Op, Value, unsigned};
+use crate::ir::{Cfg, Cursor, Emit, Function, Op, Value};
 
 /// How many shifts and parameters deep a divisor is followed.
 const DEPTH: usize = 6;
@@ -16,19 +17,28 @@ pub fn restore_divisions(function: &mut Function) {
     let cfg = Cfg::new(function);
     let incoming = function.incoming(&cfg);
     let divisions = function.body(&cfg).filter_map(|value| {
-        let (op, dividend, divisor) = original(function, value)?;
+        let (.., divisor) = original(function, value)?;
         let origin = std::iter::successors(Some(divisor), |&it| shifted(function, it))
             .take(DEPTH)
             .last()?;
         let is_restored = function[origin].op == Op::Param
             && has_one_bit_at_most(function, &incoming, origin, &mut Vec::new());
-        is_restored.then_some((value, op, [dividend, divisor]))
+        is_restored.then_some(value)
     });
-    for (value, op, args) in divisions.collect::<Vec<_>>() {
-        let node = &mut function[value];
-        node.op = Op::Isa(isa::Op::Alu(op, unsigned(node.width)));
-        node.args = args[..].into();
-    }
+    let divisions: FxHashSet<_> = divisions.collect();
+    function.edit(&cfg, |cursor, value| {
+        let found = original(cursor.function, value).filter(|_| divisions.contains(&value));
+        found.map(|division| divide(cursor, division)).into()
+    });
+}
+
+/// A mask or shift cannot fail, so clang may have taken it out of the test for a zero divisor.
+fn divide(cursor: &mut Cursor, (op, dividend, divisor): (AluOp, Value, Value)) -> Value {
+    let width = cursor.width(dividend);
+    let is_zero = cursor.test(Condition::Eq, divisor, 0);
+    let safe = cursor.select(width, is_zero, 1, divisor);
+    let result = cursor.binary(op, dividend, safe);
+    cursor.select(width, is_zero, dividend, result)
 }
 
 /// The division that a mask or shift stands for, if its divisor is a power of two.
