@@ -17,8 +17,8 @@ pub(crate) struct Line {
     pub arriving: Sectors,
     /// The latest fetch for this line. It may be long over.
     pub fetch: Ticket,
-    /// Words that were stored and have not gone on to the next level.
-    pub dirty: Words,
+    /// Words that were stored here. The L2 forgets them when it writes them back.
+    pub stored: Words,
 }
 
 impl Line {
@@ -154,7 +154,7 @@ impl Cache {
         };
         (
             first,
-            (old.line.dirty != 0).then_some((old.number, old.line)),
+            (old.line.stored != 0).then_some((old.number, old.line)),
         )
     }
 

@@ -123,6 +123,9 @@ impl ComputeUnit {
         if let Some(l1) = &mut self.load_store.l1 {
             let (line, _) = l1.access(touch.line, touch.line);
             missed &= !line.present;
+            if line.stored != 0 {
+                missed &= self.load_store.geometry.touched(touch.words & !line.stored);
+            }
             if missed != 0 {
                 line.expect(missed, self.link.next_ticket());
             }
@@ -140,6 +143,10 @@ impl ComputeUnit {
         let covered = self.load_store.geometry.covered(touch.words);
         match &mut self.load_store.l1 {
             Some(l1) if !self.hardware.l1.keeps_stores => l1.remove(touch.line, touch.line),
+            // Lanes that have diverged fill their private sectors a word at a time.
+            Some(l1) if access.reason == Reason::PrivateMemory => {
+                l1.access(touch.line, touch.line).0.stored |= touch.words;
+            }
             Some(l1) if covered != 0 => l1.access(touch.line, touch.line).0.present |= covered,
             _ => {}
         }

@@ -279,6 +279,20 @@ fn the_same_private_word_of_all_lanes_is_one_line() {
 }
 
 #[test]
+fn a_private_word_hits_after_its_store_though_its_sector_is_not_full() {
+    let kernel = "b0:\n store.private.u32 [r0], r0\n r0 = load.private.u32 [r0]\n exit";
+    let sectors = |loaded| {
+        let script = script(kernel, warps(1), move |warp| {
+            warp.block(0)
+                .access(Space::Private, 0, 4, 4)
+                .access(Space::Private, loaded, 4, 4);
+        });
+        run(script, &[]).counters.l2_read_sectors
+    };
+    assert_eq!([sectors(0), sectors(4)], [0, 32]);
+}
+
+#[test]
 fn constant_memory_serves_one_address_at_a_time() {
     let cycles = |stride| run(chase(Space::Constant, &[(0, 0), (0, stride)]), &[]).cycles;
     assert_eq!(cycles(4) - cycles(0), 31 * 2);

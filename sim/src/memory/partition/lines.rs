@@ -49,16 +49,16 @@ impl Partition {
         counters: &mut Counters,
     ) -> Option<Ticket> {
         let (geometry, policy) = (self.geometry, self.write_policy);
-        let is_partial = |line: &Line| geometry.touched(line.dirty) & !line.present != 0;
+        let is_partial = |line: &Line| geometry.touched(line.stored) & !line.present != 0;
         let (line, hold_up) = self.line(request, home, counters);
         let before = *line;
-        line.dirty |= request.words;
-        line.present |= geometry.covered(line.dirty);
+        line.stored |= request.words;
+        line.present |= geometry.covered(line.stored);
         let after = *line;
         let cache = &mut self.slices[home].cache;
         let set = request.home.index;
         let to_clean = if policy.writes_now(Stored {
-            whole_line: after.dirty == geometry.all_words(),
+            whole_line: after.stored == geometry.all_words(),
         }) {
             cache.nth_of_set(set, 0, |number, _| number == request.line)
         } else if is_partial(&after)
@@ -67,8 +67,8 @@ impl Partition {
                 cache.nth_of_set(set, self.partly_written_ways, |_, line| is_partial(line))
         {
             Some(way)
-        } else if before.dirty == 0 {
-            cache.nth_of_set(set, self.dirty_ways, |_, line| line.dirty != 0)
+        } else if before.stored == 0 {
+            cache.nth_of_set(set, self.dirty_ways, |_, line| line.stored != 0)
         } else {
             None
         };
@@ -76,10 +76,10 @@ impl Partition {
             return hold_up;
         };
         let line = cache.line(way);
-        let stored = *line;
-        line.present |= geometry.touched(line.dirty);
-        line.dirty = 0;
-        self.write_back(request.cycle, number, stored, counters)
+        let dirty = *line;
+        line.present |= geometry.touched(line.stored);
+        line.stored = 0;
+        self.write_back(request.cycle, number, dirty, counters)
             .or(hold_up)
     }
 
@@ -109,7 +109,7 @@ impl Partition {
         counters: &mut Counters,
     ) -> Option<Ticket> {
         let home = self.map.home(number);
-        let sectors = self.geometry.touched(line.dirty);
+        let sectors = self.geometry.touched(line.stored);
         if sectors & !line.present != 0 {
             self.transfer(
                 cycle,
