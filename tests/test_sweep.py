@@ -105,6 +105,15 @@ def test_sensitivity_ranks_what_a_kernel_lacks(warploom, tmp_path):
     gains = {key: doubled for doubled, _, key in ranking[1:-1]}
     assert set(list(gains)[:3]) == {"compute_units", "compute_unit.sub_cores", "units.special.lanes"}
     assert gains["dram.channels"] == "1.00×"
+    assert ["none", "compute_unit.sub_cores"] in [line[1:] for line in ranking]
+
+
+def test_a_workload_that_fails_on_the_base_is_left_out_of_the_means(warploom, tmp_path):
+    for name, group in (("fits", 4), ("large", 1024)):
+        (tmp_path / f"{name}.toml").write_text(f'source = "k.cl"\nglobal_size = 1024\ngroup_size = {group}')
+    (tmp_path / "k.cl").write_text("kernel void k() {}")
+    told = warploom("sweep", "fits.toml", "large.toml", "--gpu=tiny", "--vary=compute_units=2")
+    assert "1.00×  compute_units=2" in told.stdout and "failed on large.toml" in told.stderr
 
 
 def test_overlapping_launches_count_once(warploom, tmp_path):

@@ -213,8 +213,7 @@ impl Points {
             .stdout(Stdio::null())
             .output()
             .context("cannot start a launch")?;
-        let message = String::from_utf8_lossy(&output.stderr);
-        let reason = message.trim().trim_start_matches("warploom: ");
+        let reason = &first_message(&String::from_utf8_lossy(&output.stderr));
         let was_stopped = [SIGHUP, SIGINT, SIGTERM]
             .map(Some)
             .contains(&output.status.signal());
@@ -249,6 +248,18 @@ impl Points {
         }
         _ = fs::remove_dir(&self.folder);
     }
+}
+
+/// The first thing that a launch said, without the source lines that it quotes.
+fn first_message(told: &str) -> String {
+    let told = told.trim().trim_start_matches("warploom: ");
+    let first = told.split("\nwarploom: ").next().unwrap_or_default();
+    let is_quoted = |line: &str| {
+        let number = line.split_once(" | ").map(|(number, _)| number.trim());
+        number.is_some_and(|number| number.parse::<u32>().is_ok())
+    };
+    let lines: Vec<_> = first.lines().filter(|line| !is_quoted(line)).collect();
+    lines.join("\n")
 }
 
 fn totals(launches: Vec<LaunchStats>, warning: &str) -> Totals {

@@ -33,8 +33,9 @@ impl Table<'_> {
         let mut all: Vec<_> = pairs
             .map(|(axis, pair)| Sensitivity {
                 key: &axis.key,
-                halved: pair[0].mean(),
-                doubled: pair[1].mean(),
+                // There is no half of one.
+                halved: pair[0].mean.filter(|_| axis.values[0] != axis.values[1]),
+                doubled: pair[1].mean,
             })
             .collect();
         let percent = |speed_up: Option<f64>| (100.0 * speed_up.unwrap_or(1.0)).round() as i64;
@@ -56,13 +57,13 @@ impl Table<'_> {
             }
         } else {
             let mut designs: Vec<_> = self.designs.iter().collect();
-            designs.sort_by(|a, b| b.mean().unwrap_or(0.0).total_cmp(&a.mean().unwrap_or(0.0)));
+            designs.sort_by(|a, b| b.mean.unwrap_or(0.0).total_cmp(&a.mean.unwrap_or(0.0)));
             _ = writeln!(text, "speed-up  design");
             for design in designs.into_iter().take(MOST_ROWS) {
                 _ = writeln!(
                     text,
                     "{:>8}  {}",
-                    times(design.mean()),
+                    times(design.mean),
                     self.grid.overrides(design.values).join(" ")
                 );
             }

@@ -39,19 +39,18 @@ pub struct Design<'a> {
     /// For each workload.
     outcomes: Vec<Outcome>,
     speed_ups: Vec<Option<f64>>,
+    /// Their geometric mean, if it ran every workload that the base did.
+    pub mean: Option<f64>,
+}
+
+fn mean(speed_ups: &[Option<f64>], of_base: &[Outcome]) -> Option<f64> {
+    let comparable = speed_ups.iter().zip(of_base).filter(|(_, it)| it.is_ok());
+    let logs = comparable.map(|(speed_up, _)| speed_up.map(f64::ln));
+    let logs = logs.collect::<Option<Vec<_>>>()?;
+    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
 }
 
 impl Design<'_> {
-    /// The geometric mean of its speed-ups, if every workload ran.
-    pub fn mean(&self) -> Option<f64> {
-        let logs: Option<f64> = self
-            .speed_ups
-            .iter()
-            .map(|speed_up| speed_up.map(f64::ln))
-            .sum();
-        Some((logs? / self.speed_ups.len() as f64).exp())
-    }
-
     pub fn error(&self) -> Option<&String> {
         self.outcomes
             .iter()
@@ -80,13 +79,15 @@ impl<'a> Table<'a> {
             let speed_up = |(base, own): (&Outcome, &Outcome)| {
                 Some(base.as_ref().ok()?.ns as f64 / own.as_ref().ok()?.ns as f64)
             };
+            let speed_ups: Vec<_> = of_base.iter().zip(&outcomes).map(speed_up).collect();
             designs.push(Design {
                 values,
                 cost: cost.and_then(|cost| {
                     cost.of(&base.clone().with(&grid.overrides(values)).ok()?)
                         .ok()
                 }),
-                speed_ups: of_base.iter().zip(&outcomes).map(speed_up).collect(),
+                mean: mean(&speed_ups, &of_base),
+                speed_ups,
                 outcomes,
             });
         }
@@ -107,10 +108,13 @@ impl<'a> Table<'a> {
 
     /// What the user must know in order to trust the numbers.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let base_error = self
-            .of_base
-            .iter()
-            .find_map(|outcome| outcome.as_ref().err());
+        let of_base = self.workloads.iter().zip(&self.of_base);
+        let base_errors = of_base.filter_map(|(workload, outcome)| {
+            let reason = outcome.as_ref().err()?;
+            Some(format!(
+                "the base design failed on {workload}, which no speed-up covers: {reason}"
+            ))
+        });
         let totals = self
             .designs
             .iter()
@@ -118,11 +122,7 @@ impl<'a> Table<'a> {
         let warning = totals
             .map(|totals| &totals.warning)
             .find(|text| !text.is_empty());
-        let base_error = base_error
-            .map(|reason| format!("the base design failed, so speed-ups are missing: {reason}"));
-        base_error
-            .into_iter()
-            .chain(warning.map(|text| format!("some rows have warnings, such as: {text}")))
+        base_errors.chain(warning.map(|text| format!("some rows have warnings, such as: {text}")))
     }
 
     pub fn reason_if_all_failed(&self) -> Option<&String> {
@@ -191,7 +191,7 @@ impl<'a> Table<'a> {
                 "values": design.values,
                 "cost": design.cost,
                 "speedUps": design.speed_ups,
-                "mean": design.mean(),
+                "mean": design.mean,
                 "front": front,
                 "error": design.error(),
             })
@@ -213,7 +213,7 @@ impl<'a> Table<'a> {
             .designs
             .iter()
             .enumerate()
-            .filter_map(|(number, it)| Some((it.cost?, it.mean()?, number)));
+            .filter_map(|(number, it)| Some((it.cost?, it.mean?, number)));
         let mut priced: Vec<_> = priced.collect();
         priced.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));
         let (mut front, mut best) = (vec![false; self.designs.len()], 0.0);
