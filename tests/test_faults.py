@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from command import ROOT
 
 FAILED_AND_RECOVERED = "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST\n[5]\n"
 
@@ -97,6 +98,22 @@ def test_a_hung_launch_fails_and_says_who_waits_for_what(warploom, mode, name):
     result = warploom.python(program, mode, "--quiet", "--gpu=tiny")
     assert result.stdout == FAILED_AND_RECOVERED
     assert "deadlock" in result.stderr and re.search(message, result.stderr), result.stderr
+
+
+def test_a_deadlock_names_the_launch_that_finds_no_room(warploom):
+    told = warploom("launch", ROOT / "examples/pipeline.toml", "--gpu=tiny", "--quiet", status=1).stderr
+    assert "`consume` cannot start" in told
+
+
+def test_a_host_that_waits_for_an_unset_user_event_is_told(warploom):
+    program = """
+        host = Host()
+        cl.enqueue_marker(host.queue, wait_for=[gate := cl.UserEvent(host.context)]).wait()
+    """
+    with warploom.start("run", "--", *warploom.script(program)) as process:
+        told = process.stderr.readline()
+        process.terminate()
+    assert "wait for a user event" in told
 
 
 def test_work_groups_that_wait_around_barriers_for_a_slow_one_have_not_hung(warploom, mode):

@@ -167,6 +167,10 @@ impl Mailbox {
         self.arrived.notify_one();
     }
 
+    pub fn is_closed(&self) -> bool {
+        lock(&self.mail).closed
+    }
+
     /// Blocks an idle engine until there is a batch, or none can come.
     pub fn next_batch(&self) -> Option<Vec<Message>> {
         let mut mail = unpoisoned(

@@ -37,7 +37,7 @@ pub struct Settings {
     #[arg(long, env = "WARPLOOM_THREADS", value_name = "N")]
     pub threads: Option<NonZeroUsize>,
 
-    /// Stop a launch with an error once it has run for this many cycles
+    /// Stop a launch with an error once it has taken this many cycles
     #[arg(long, env = "WARPLOOM_MAX_CYCLES", value_name = "N")]
     pub max_cycles: Option<NonZeroU64>,
 

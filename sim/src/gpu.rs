@@ -8,7 +8,7 @@ use warploom_isa::Execution;
 use crate::description::Hardware;
 use crate::engine::Engine;
 use crate::time::{NEVER, Port, ticks};
-use crate::{Cycle, Deadlock, Detail, Event, LaunchError, LaunchResult, Outcome, Watch};
+use crate::{Cycle, Detail, Event, LaunchError, LaunchResult, Outcome, StuckLaunch, Watch};
 
 /// Names a launch or a copy. Later commands have greater ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -165,9 +165,9 @@ impl Gpu {
         self.engine.groups_done(launch)
     }
 
-    /// Who waits for what. It has meaning after [`Progress::Spinning`].
-    pub fn deadlock(&self) -> Deadlock {
-        self.engine.deadlock()
+    /// Each unfinished launch, oldest first. It has meaning after [`Progress::Spinning`].
+    pub fn stuck_launches(&self) -> Vec<StuckLaunch> {
+        self.engine.stuck_launches()
     }
 
     /// Stops a launch. Its warps end within a few instructions, and it finishes as any other.

@@ -22,7 +22,7 @@ mod results;
 mod time;
 mod unit;
 
-pub use deadlock::{Deadlock, StuckLaunch, Wait, WaitCause};
+pub use deadlock::{StuckLaunch, Wait, WaitCause};
 pub use description::{Description, DescriptionError, Hardware};
 pub use events::{AccessDetail, Detail, Event, EventKind, GroupPlace, Level, PipeEvent, Watch};
 pub use gpu::{CommandId, Direction, Finished, Gpu, Options, Progress};

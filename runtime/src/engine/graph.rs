@@ -47,6 +47,10 @@ impl<T> Graph<T> {
         self.dependants.contains_key(&id)
     }
 
+    pub fn is_holding(&self) -> bool {
+        !self.held.is_empty()
+    }
+
     /// Adds an item. Edges to events that have finished are ignored; `doomed` says that one failed.
     pub fn insert(
         &mut self,

@@ -38,16 +38,8 @@ impl Standstill {
             sum.first = sum.first.min(wait.first);
         }
         let mut text = String::from("deadlock: no warp can make progress");
-        for (
-            (_, location),
-            Wait {
-                cause,
-                warps,
-                first: (group, warp),
-                ..
-            },
-        ) in by_line
-        {
+        for ((_, location), wait) in by_line {
+            let (cause, (group, warp)) = (wait.cause, wait.first);
             let place =
                 location.map(|at| format!("{}:{}: ", kernel.module().files[at.file].name, at.line));
             let [x, y, z] = range.group_id(group);
@@ -56,7 +48,7 @@ impl Standstill {
                 text,
                 "\n  {place}warp {warp} of work-group ({x}, {y}, {z}) "
             );
-            _ = match warps - 1 {
+            _ = match wait.warps - 1 {
                 0 => write!(text, "is {cause}"),
                 others => write!(text, "and {others} more are {cause}"),
             };
@@ -75,4 +67,10 @@ impl Standstill {
         }
         text
     }
+}
+
+/// The paragraph for another launch, which may be the one that would help.
+pub fn describe_shut_out(kernel: &Kernel) -> String {
+    let name = &kernel.code().name;
+    format!("\n  `{name}` cannot start: the waiting work-groups leave no room for it")
 }

@@ -119,7 +119,7 @@ impl Engine {
     }
 
     fn run(mut self) {
-        while let Some(batch) = self.mailbox.next_batch() {
+        while let Some(batch) = self.next_batch() {
             let work = AssertUnwindSafe(|| {
                 self.take(batch);
                 self.run_until_idle();

@@ -123,32 +123,21 @@ impl Model for TimingModel {
     }
 
     fn standstills(&self) -> Vec<(u64, Standstill)> {
-        let standstill = |StuckLaunch {
-                              id,
-                              waits,
-                              groups_not_started,
-                              ..
-                          }| {
-            let waits = waits.iter().map(|wait| Wait {
+        let standstill = |stuck: StuckLaunch| {
+            let waits = stuck.waits.iter().map(|wait| Wait {
                 inst: wait.inst,
                 cause: wait.cause,
                 warps: wait.warps,
                 first: (wait.first.group, wait.first.warp),
             });
-            Some((
-                *self.events.get(&id)?,
-                Standstill {
-                    waits: waits.collect(),
-                    groups_not_started,
-                },
-            ))
+            let standstill = Standstill {
+                waits: waits.collect(),
+                groups_not_started: stuck.groups_not_started,
+            };
+            Some((*self.events.get(&stuck.id)?, standstill))
         };
-        self.gpu
-            .deadlock()
-            .launches
-            .into_iter()
-            .filter_map(standstill)
-            .collect()
+        let stuck = self.gpu.stuck_launches();
+        stuck.into_iter().filter_map(standstill).collect()
     }
 
     fn invalidate(&mut self, offsets: Range<u64>) {

@@ -1,19 +1,25 @@
 //! What the engine does while launches go on: it shows progress, and notices hangs and interrupts.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant, SystemTime};
 
 use warploom_isa::{Execution, Inst};
 
 use super::Engine;
+use super::hang::describe_shut_out;
 use super::launches::{Running, print_output};
 use super::progress::Progress;
-use crate::mailbox::POLL_INTERVAL;
+use crate::mailbox::{Message, POLL_INTERVAL};
+use crate::outputs::tell;
 use crate::{Failure, Settings};
 
 /// While every kernel spins, another thread of the host may be about to enqueue what they wait for.
 /// They have hung once the host has waited this long; a program that has hung before gets less.
 const PATIENCE: Duration = Duration::from_secs(2);
 const LATER_PATIENCE: Duration = Duration::from_millis(250);
+
+/// Another thread may yet set a user event, so a host that waits this long for one is only told.
+const PATIENCE_WITH_GATES: Duration = Duration::from_secs(5);
 
 /// A kernel without an exit may be meant to serve others for ever. It has hung once nothing else
 /// runs and the host has waited for this many glances.
@@ -34,6 +40,7 @@ pub struct Watch {
     /// Steps since `groups_done` last changed.
     barren_steps: u32,
     glances_at_endless: u32,
+    has_named_gate: bool,
     interrupted: bool,
 }
 
@@ -49,6 +56,7 @@ impl Watch {
             groups_done: 0,
             barren_steps: 0,
             glances_at_endless: 0,
+            has_named_gate: false,
             interrupted: false,
         }
     }
@@ -92,14 +100,37 @@ impl Engine {
     /// A launch that has no warp on the GPU may yet run, once those that have are gone.
     fn cancel_hung_launches(&mut self) {
         self.watch.patience = LATER_PATIENCE;
+        let (mut hung, mut shut_out) = (Vec::new(), BTreeSet::new());
         for (age, (id, standstill)) in self.model.standstills().into_iter().enumerate() {
-            if let Some(Running { work, .. }) = self.launches.get(&id)
-                && (age == 0 || !standstill.waits.is_empty())
-            {
-                let text = standstill.describe(&work.kernel, work.launch.range());
-                self.cancel(id, Failure::Hung(text));
+            let Some(Running { work, .. }) = self.launches.get(&id) else {
+                continue;
+            };
+            if age == 0 || !standstill.waits.is_empty() {
+                hung.push((id, standstill.describe(&work.kernel, work.launch.range())));
+            } else {
+                shut_out.insert(describe_shut_out(&work.kernel));
             }
         }
+        let shut_out = String::from_iter(shut_out);
+        for (id, text) in hung {
+            self.cancel(id, Failure::Hung(text + &shut_out));
+        }
+    }
+
+    /// Blocks an idle engine until there are commands, or none can come.
+    pub(super) fn next_batch(&mut self) -> Option<Vec<Message>> {
+        let mut waited = Duration::ZERO;
+        while self.graph.is_holding() && !self.watch.has_named_gate && !self.mailbox.is_closed() {
+            if let Some(batch) = self.mailbox.next_batch_unless_awaited() {
+                return Some(batch);
+            }
+            waited += POLL_INTERVAL;
+            if waited >= PATIENCE_WITH_GATES {
+                self.watch.has_named_gate = true;
+                tell("the host waits for commands that wait for a user event, which is not set");
+            }
+        }
+        self.mailbox.next_batch()
     }
 
     /// A warp that acts on a count of its tries never looks stuck. So once such a kernel has run
@@ -112,19 +143,13 @@ impl Engine {
             .take(concurrent)
             .map(|&id| self.model.groups_done(id))
             .sum();
-        let Watch {
-            groups_done: before,
-            barren_steps,
-            ..
-        } = &mut self.watch;
-        *barren_steps = if groups_done == *before {
-            barren_steps.saturating_add(1)
-        } else {
-            0
+        self.watch.barren_steps = match groups_done == self.watch.groups_done {
+            true => self.watch.barren_steps.saturating_add(1),
+            false => 0,
         };
-        *before = groups_done;
+        self.watch.groups_done = groups_done;
         let polls = |running: &Running| running.work.kernel.code().insts.values().any(Inst::polls);
-        if *barren_steps >= self.model.steps_in_a_while()
+        if self.watch.barren_steps >= self.model.steps_in_a_while()
             && self.launches.values().take(concurrent).any(polls)
             && let Some(batch) = self.mailbox.next_batch_if_any()
         {

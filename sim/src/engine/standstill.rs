@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Engine;
 use crate::time::NEVER;
-use crate::{Cycle, Deadlock, StuckLaunch, Wait};
+use crate::{Cycle, StuckLaunch, Wait};
 
 /// A plain store can end a spin without counting as progress, so one look is not enough.
 const LOOKS_NEEDED: u32 = 2;
@@ -60,13 +60,12 @@ impl Engine {
         is_found
     }
 
-    pub fn deadlock(&self) -> Deadlock {
+    pub fn stuck_launches(&self) -> Vec<StuckLaunch> {
         let mut waits = BTreeMap::new();
         for unit in self.crew.chip().units.all_existing() {
             for (launch, first, inst, cause) in unit.resident_warps() {
                 let wait = waits.entry((launch, inst)).or_insert(Wait {
                     inst,
-                    location: None,
                     cause,
                     warps: 0,
                     first,
@@ -75,35 +74,18 @@ impl Engine {
                 wait.first = std::cmp::min_by_key(wait.first, first, |id| (id.group, id.warp));
             }
         }
-        let running = self
-            .dispatcher
-            .launches
-            .iter()
-            .map(|it| (it.launch.id, &it.launch.execution, it.unplaced()));
-        let queued = self
-            .queued
-            .iter()
-            .map(|it| (it.id, &it.execution, it.execution.range().groups()));
-        let launches = running
-            .chain(queued)
-            .map(|(id, execution, groups_not_started)| {
-                let kernel = execution.kernel();
-                let own = waits.iter().filter(|((launch, _), _)| *launch == id);
-                let waits = own
-                    .map(|(_, wait)| Wait {
-                        location: kernel.insts[wait.inst].location,
-                        ..*wait
-                    })
-                    .collect();
-                StuckLaunch {
-                    id,
-                    kernel: kernel.name.clone(),
-                    waits,
-                    groups_not_started,
-                }
-            });
-        Deadlock {
-            launches: launches.collect(),
-        }
+        let running = self.dispatcher.launches.iter();
+        let running = running.map(|it| (it.launch.id, it.unplaced()));
+        let queued = self.queued.iter();
+        let queued = queued.map(|it| (it.id, it.execution.range().groups()));
+        let stuck = |(id, groups_not_started)| {
+            let own = waits.iter().filter(|((launch, _), _)| *launch == id);
+            StuckLaunch {
+                id,
+                waits: own.map(|(_, wait)| wait.clone()).collect(),
+                groups_not_started,
+            }
+        };
+        running.chain(queued).map(stuck).collect()
     }
 }

@@ -119,7 +119,7 @@ pub fn settle(gpu: &mut Gpu) -> Progress {
 pub fn finish(gpu: &mut Gpu) -> Finished {
     match settle(gpu) {
         Progress::Finished(finished) => finished,
-        other => panic!("{other:?}: {}", gpu.deadlock()),
+        other => panic!("{other:?}: {:?}", gpu.stuck_launches()),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use warploom_isa::{NdRange, Served, Space, Stop};
 use warploom_sim::Reason::{Barrier, Pipe};
-use warploom_sim::{Gpu, Outcome, Progress};
+use warploom_sim::{Gpu, Outcome, Progress, WaitCause};
 
 use crate::script::*;
 
@@ -79,14 +79,20 @@ fn a_full_pipe_refuses_a_write() {
     assert_eq!(result.cycles, START + 53 + 2);
 }
 
+/// What the only launch's warps wait for, how many they are, and how many groups cannot start.
+fn stuck(gpu: &Gpu) -> (WaitCause, u32, u64) {
+    let [launch] = gpu.stuck_launches().try_into().unwrap();
+    let [wait] = launch.waits.try_into().unwrap();
+    assert_eq!((wait.first.group, wait.first.warp), (0, 0));
+    (wait.cause, wait.warps, launch.groups_not_started)
+}
+
 #[test]
 fn a_producer_waits_for_its_consumer() {
     let (mut gpu, fifo) = (Gpu::new(&design(&[]), threads(1)), Fifo::new(2));
     let producer = mover(WRITER, &fifo, 10).admit(&mut gpu);
     assert_eq!(settle(&mut gpu), Progress::Spinning);
-    let expected = "deadlock: no warp can make progress\n  \
-        kernel `k`, line 7: warp 0 of work-group 0 is waiting to write a pipe that nothing drains";
-    assert_eq!(gpu.deadlock().to_string(), expected);
+    assert_eq!(stuck(&gpu), (WaitCause::FullPipe, 1, 0));
 
     let consumer = mover(READER, &fifo, 10).admit(&mut gpu);
     assert_eq!(
@@ -140,11 +146,7 @@ fn waiting_for_a_work_group_that_cannot_start_is_a_deadlock() {
     let mut gpu = Gpu::new(&design(&two_at_once), threads(1));
     let launch = wait_for_the_last(3).admit(&mut gpu);
     assert_eq!(settle(&mut gpu), Progress::Spinning);
-    let expected = "deadlock: no warp can make progress\n  \
-        kernel `k`, line 4: 2 warps are polling memory that nothing will change \
-        (the first is warp 0 of work-group 0)\n  \
-        kernel `k`: 1 of its work-groups cannot start until resident ones end";
-    assert_eq!(gpu.deadlock().to_string(), expected);
+    assert_eq!(stuck(&gpu), (WaitCause::Memory, 2, 1));
 
     gpu.cancel(launch);
     assert_eq!(finish(&mut gpu).launch.unwrap().outcome, Outcome::Cancelled);
