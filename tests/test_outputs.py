@@ -82,4 +82,6 @@ def test_diff_says_what_changed(warploom, tmp_path):
     assert first.startswith("tiled → padded: ") and first.endswith("times faster")
     assert "bank conflicts 15,872 → 0 (-100%)" in rest
     assert warploom("diff", "tiled.json", "tiled.json").stdout.endswith(", the same\n")
+    warploom("launch", transpose(tmp_path, "tiled"), "--stats=untimed.json", "--mode=functional")
+    assert warploom("diff", "tiled.json", "untimed.json").stdout.endswith("since a run was in functional mode\n")
     assert "tiled.cl: it is not a file of --stats" in warploom("diff", "tiled.json", "tiled.cl", status=2).stderr

@@ -69,7 +69,7 @@ FAULTS = {
     "table": (
         f"{TABLE}\nfor (int i = 0; i < 8; i++) x += t[(FIXED ? g / 32 : g) * 17 + i & 255]; out[g] = x;",
         "constant_memory",
-        None,
+        "constant_cache",
     ),
     "private array": (
         "float a[32]; int j = FIXED ? 0 : in[0];\nfor (int i = 0; i < 32; i++) a[i] = g + i * l;"
@@ -106,6 +106,24 @@ def test_equal_work_groups_that_do_not_divide_are_no_imbalance(run):
 )
 def test_what_costs_no_time_is_no_finding(run, body, cause):
     assert cause not in [finding["cause"] for finding in run(body, 0, items=1 << 20)["verdict"]["findings"]]
+
+
+def test_a_launch_is_not_blamed_for_the_one_beside_it(warploom, tmp_path):
+    source = """kernel void busy(global float *v) {
+            float x = *v; for (int i = 0; i < 200; i++) x = x * x + 1; v[1] = x; }
+        kernel void brief(global float *v) { v[get_global_id(0)] += 1; }"""
+    launch = """launch = [
+        { kernel = "busy", global_size = 1024, group_size = 8, arguments.v.count = 2 },
+        { kernel = "brief", global_size = 64, group_size = 8, arguments.v.count = 64, after = [] },
+    ]"""
+    summary = warploom("launch", write_launch(tmp_path, source, launch), "--gpu=tiny", "--stats=s.json").stderr
+    limits = {it["kernel"]: it["verdict"]["limit"] for it in launches(tmp_path / "s.json")}
+    assert limits == {"busy": "arithmetic", "brief": "shared"} and "busy: 1024 work-items" in summary
+
+
+def test_lanes_that_no_work_item_fills_are_told_from_divergence(run):
+    findings = run(SPIN(800), 0, items=1056 * 80, group=80)["verdict"]["findings"]
+    assert "a multiple of 32" in next(it["text"] for it in findings if it["cause"] == "idle_lanes")
 
 
 @pytest.mark.parametrize(("slow", "limit"), [("WRITER", "empty_pipe"), ("READER", "full_pipe")])

@@ -193,7 +193,10 @@ fn write_times(out: &mut impl Write, old: &Kernel, new: &Kernel) -> fmt::Result 
             let factor = old.max(new) as f64 / old.min(new).max(1) as f64;
             let word = if new < old { "faster" } else { "slower" };
             let [old, new] = [old, new].map(duration);
-            writeln!(out, ": {old} → {new}, {factor:.2} times {word}")
+            match factor < 1.005 {
+                true => writeln!(out, ": {old} → {new}, about the same"),
+                false => writeln!(out, ": {old} → {new}, {factor:.2} times {word}"),
+            }
         }
         _ => writeln!(out, ": no time, since a run was in functional mode"),
     }
@@ -203,6 +206,10 @@ fn write_pair(out: &mut impl Write, old: &Kernel, new: &Kernel) -> fmt::Result {
     write_times(out, old, new)?;
     if let Some(failure) = old.failure().or(new.failure()) {
         return writeln!(out, "  {}", one_line(failure, 98));
+    }
+    // The modes do not count the same things.
+    if old.ns().is_some() != new.ns().is_some() {
+        return Ok(());
     }
     for ((label, old), (_, new)) in old.facts().into_iter().zip(new.facts()) {
         if old != new {

@@ -132,9 +132,7 @@ impl Summary {
         )?;
         match longest.failure {
             Some(_) => {
-                let cycles = counted(longest.cycles.unwrap_or(0), "cycle");
-                let text = format!("after {cycles}. {}", timing.verdict.text);
-                row(out, "stopped", &text)?;
+                row(out, "stopped", &timing.verdict.text)?;
                 write_costliest(out, timing)
             }
             None => write_details(out, longest, timing),
@@ -253,18 +251,21 @@ fn write_memory(out: &mut impl Write, launch: &LaunchStats) -> fmt::Result {
             &format!("{conflicts} in {}", counted(local, "pass")),
         )?,
     }
-    let sectors = ratio(
-        sum(["global_load_sectors", "global_store_sectors"]),
-        sum(["global_loads", "global_stores"]),
-    );
-    let hits = |hits, all| percent(ratio(launch.counter(hits), launch.counter(all)));
-    let global = format!(
-        "{sectors:.1} sectors an access; loads hit {} in L1 and {} in L2; {} to and from DRAM",
-        hits("l1_load_hit_sectors", "global_load_sectors"),
-        hits("l2_read_hit_sectors", "l2_read_sectors"),
-        bytes(sum(["dram_read_bytes", "dram_write_bytes"])),
-    );
-    row(out, "global memory", &global)
+    let accesses = sum(["global_loads", "global_stores"]);
+    let mut global = Vec::new();
+    if accesses > 0 {
+        let sectors = sum(["global_load_sectors", "global_store_sectors"]);
+        global.push(format!("{:.1} sectors an access", ratio(sectors, accesses)));
+    }
+    if launch.counter("global_loads") > 0 {
+        let hits = |hits, all| percent(ratio(launch.counter(hits), launch.counter(all)));
+        let l1 = hits("l1_load_hit_sectors", "global_load_sectors");
+        let l2 = hits("l2_read_hit_sectors", "l2_read_sectors");
+        global.push(format!("loads hit {l1} in L1 and {l2} in L2"));
+    }
+    let dram = bytes(sum(["dram_read_bytes", "dram_write_bytes"]));
+    global.push(format!("{dram} to and from DRAM"));
+    row(out, "global memory", &global.join("; "))
 }
 
 fn row(out: &mut impl Write, label: &str, text: &str) -> fmt::Result {

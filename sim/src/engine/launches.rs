@@ -24,6 +24,16 @@ pub(super) struct Queued {
 pub(super) struct Running {
     outcome: Outcome,
     next_sample: Cycle,
+    shared_cycles: Cycle,
+    /// Since when it has had company that `shared_cycles` does not count yet.
+    shared_since: Option<Cycle>,
+}
+
+impl Running {
+    fn end_sharing(&mut self, end: Cycle) {
+        let since = self.shared_since.take();
+        self.shared_cycles += since.map_or(0, |since| end.saturating_sub(since));
+    }
 }
 
 impl Engine {
@@ -77,7 +87,14 @@ impl Engine {
         self.slots[slot] = Some(Running {
             outcome,
             next_sample: ready_at,
+            shared_cycles: 0,
+            shared_since: None,
         });
+        if !self.dispatcher.launches.is_empty() {
+            for running in self.slots.iter_mut().flatten() {
+                running.shared_since.get_or_insert(ready_at);
+            }
+        }
         let launch = Launch {
             id,
             slot: slot as LaunchSlot,
@@ -215,7 +232,7 @@ impl Engine {
             ..
         } = self.dispatcher.launches.remove(position);
         let slot = usize::from(launch.slot);
-        let outcome = self.slots[slot].take()?.outcome;
+        let mut running = self.slots[slot].take()?;
         let mut tally = Tally::total(
             self.crew
                 .desks()
@@ -225,13 +242,19 @@ impl Engine {
         tally.busy.dispatcher = busy.dispatcher;
         tally.busy.units = busy.units;
         let end = last_end.max(tally.last_answer);
-        let result = tally.into_result(
+        let mut result = tally.into_result(
             &launch,
             &self.hardware,
             first_start.unwrap_or(end)..end,
             units_used,
-            outcome,
+            running.outcome,
         );
+        running.end_sharing(end);
+        result.shared_cycles = running.shared_cycles;
+        if self.dispatcher.launches.len() == 1 {
+            let left_alone = self.slots.iter_mut().flatten();
+            left_alone.for_each(|running| running.end_sharing(end));
+        }
         if launch.watch.sample_interval.is_some() {
             let sample = EventKind::Sample {
                 resident_warps: 0,

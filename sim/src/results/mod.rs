@@ -26,6 +26,8 @@ pub struct LaunchResult {
     pub ns: f64,
     /// From the start of its first work-group to its end.
     pub active_cycles: Cycle,
+    /// Those of its cycles in which another launch had work-groups to place or to finish too.
+    pub shared_cycles: Cycle,
     /// The registers that the kernel needs for each lane.
     pub registers: u32,
     /// How many work-groups a compute unit could hold.
@@ -132,6 +134,8 @@ pub enum Resource {
     Special,
     #[strum(serialize = "local memory and L1")]
     LoadStore,
+    #[strum(serialize = "the constant cache")]
+    ConstantCache,
     #[strum(serialize = "L2 bandwidth")]
     L2,
     #[strum(serialize = "the L2's busiest atomic unit")]

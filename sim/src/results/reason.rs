@@ -55,7 +55,7 @@ impl Reason {
             Self::Branch => "waited for the instruction after a branch",
             Self::InstructionFetch => "waited for code that its compute unit had not run yet",
             Self::Barrier => "waited at a barrier",
-            Self::LocalQueue => "waited for room in the queue to local and constant memory",
+            Self::LocalQueue => "waited for room in the queue for local memory, constants and ids",
             Self::LocalMemory => "waited for data from local memory or a shuffle",
             Self::ConstantMemory => "waited for data from constant memory",
             Self::GlobalQueue => "waited for room in the queue to global and private memory",

@@ -34,6 +34,7 @@ pub(crate) struct Tally {
 pub(crate) struct Busy {
     pub dispatcher: Tick,
     pub load_store: Tick,
+    pub constant_cache: Tick,
     pub l2: Tick,
     /// Cycles of compute units with a work-group of the launch.
     pub units: Cycle,
@@ -93,6 +94,7 @@ impl Tally {
             }
             total.counters += &tally.counters;
             total.busy.load_store += tally.busy.load_store;
+            total.busy.constant_cache += tally.busy.constant_cache;
             total.busy.l2 += tally.busy.l2;
             total.groups.add(tally.groups);
             for (slice, &duration) in tally.atomic_units.iter().enumerate() {
@@ -128,6 +130,7 @@ impl Tally {
             cycles,
             ns: hardware.nanoseconds(cycles),
             active_cycles,
+            shared_cycles: 0,
             registers: launch.execution.kernel().hardware_registers,
             occupancy: launch.occupancy.clone(),
             achieved_occupancy_percent: 100.0 * warp_cycles.total() as f64 / slot_cycles as f64,
@@ -212,6 +215,10 @@ impl Tally {
             (
                 Resource::LoadStore,
                 share(self.busy.load_store, hardware.compute_units),
+            ),
+            (
+                Resource::ConstantCache,
+                share(self.busy.constant_cache, hardware.compute_units),
             ),
             (Resource::L2, share(self.busy.l2, hardware.l2.slices)),
             (

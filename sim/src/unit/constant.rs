@@ -27,10 +27,10 @@ impl ComputeUnit {
             .map(|touch| touch.words.count_ones())
             .sum();
         let addresses = words.div_ceil(u32::from(record.bytes).div_ceil(4).max(1));
-        access.started = pipeline.constant_port.reserve(
-            access.issued,
-            Tick::from(addresses) * pipeline.constant_interval,
-        );
+        let duration = Tick::from(addresses) * pipeline.constant_interval;
+        access.started = pipeline.constant_port.reserve(access.issued, duration);
+        let launch = self.warps[usize::from(access.warp)].launch;
+        desk.tallies[usize::from(launch)].busy.constant_cache += duration;
         let latency = self.hardware.constant_cache.latency;
         let more = cycle_of(Tick::from(addresses - 1) * pipeline.constant_interval);
         access.ready_at = access

@@ -19,7 +19,7 @@ impl ComputeUnit {
         let (step, ready_since) = (warp.step, warp.charged_until);
         let held = self.sub_cores[usize::from(warp.sub_core)].occupy(step, ready_since, now);
         let held_for = match step.unit {
-            Unit::Memory if step.action != Action::Position => Reason::LocalQueue,
+            Unit::Memory => Reason::LocalQueue,
             Unit::Global => Reason::GlobalQueue,
             _ => Reason::UnitBusy,
         };

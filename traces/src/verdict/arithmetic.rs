@@ -42,18 +42,18 @@ impl Evidence<'_> {
         })?;
         let items = self.launched.range.group_items();
         let filled = ratio(items, items.next_multiple_of(warp_size));
-        let advice = match filled < 0.8 {
+        let counters = &self.result.counters;
+        let active = ratio(
+            counters.lane_instructions,
+            counters.warp_instructions * warp_size,
+        );
+        let advice = match filled < active / filled {
             true => format!("Make the work-group size a multiple of {warp_size}"),
             false => "Give the lanes of a warp the same branches and similar trip counts".into(),
         };
         let text = format!(
             "On average {:.1} of {warp_size} lanes are active. {advice}.",
             ratio(blame.counters.active_lanes, blame.counters.executions)
-        );
-        let counters = &self.result.counters;
-        let active = ratio(
-            counters.lane_instructions,
-            counters.warp_instructions * warp_size,
         );
         let saving = self.saving(
             self.of_warp_cycles(blame.total),

@@ -77,6 +77,16 @@ impl Evidence<'_> {
         self.share(&[Reason::Issued, Reason::NotSelected, Reason::UnitBusy])
     }
 
+    /// Whether other launches, more than its own work, decide its time. Those at the ends of a pipe
+    /// are meant to run together.
+    pub fn is_mostly_shared(&self) -> bool {
+        let result = self.result;
+        let own_work = self.busiest.1 * ratio(result.active_cycles, result.cycles);
+        2 * result.shared_cycles > result.cycles
+            && own_work < SATURATED
+            && result.counters.pipe_operations == 0
+    }
+
     /// The active cycles of all compute units that are in use.
     pub fn unit_cycles(&self) -> u64 {
         self.result.active_cycles * u64::from(self.result.compute_units_used)

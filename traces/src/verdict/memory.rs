@@ -98,7 +98,9 @@ impl Evidence<'_> {
         })?;
         let text = "Constant memory serves one address at a time, and the lanes of a warp read \
                     different ones. Put the table in global or local memory.";
-        let saving = self.saving(self.of_warp_cycles(blame.total), |_| 1.0);
+        let saving = self.saving(self.of_warp_cycles(blame.total), |resource| {
+            f64::from(resource != Resource::ConstantCache)
+        });
         Some(self.finding(Cause::ConstantMemory, blame.location, saving, text.into()))
     }
 

@@ -92,7 +92,7 @@ pub enum Cause {
 impl Verdict {
     /// Whether another launch sets this one's pace.
     pub(crate) fn waits_for_another(&self) -> bool {
-        matches!(&*self.limit, "empty_pipe" | "full_pipe")
+        matches!(&*self.limit, "empty_pipe" | "full_pipe" | "shared")
     }
 
     pub(crate) fn new(launched: &Launched, result: &LaunchResult, gpu: &Description) -> Self {
@@ -172,8 +172,23 @@ pub(crate) fn utilisation_where_used(
     })
 }
 
+/// Utilisation counts only a launch's own work, so it does not show what holds up one in company.
+fn shared(evidence: &Evidence) -> (&'static str, String) {
+    let (result, (resource, busy)) = (evidence.result, evidence.busiest);
+    let text = format!(
+        "It shares the GPU with other launches for {} of its time, so run it alone to see what \
+         limits it. Its own work keeps {resource} busy {} of the time.",
+        percent(ratio(result.shared_cycles, result.cycles)),
+        percent(busy * ratio(result.active_cycles, result.cycles)),
+    );
+    ("shared", text)
+}
+
 fn limit(evidence: &Evidence) -> (&'static str, String) {
     let (result, (resource, busy)) = (evidence.result, evidence.busiest);
+    if evidence.is_mostly_shared() {
+        return shared(evidence);
+    }
     let launching = 1.0 - ratio(result.active_cycles, result.cycles);
     if launching > 0.5 {
         let text = format!(
@@ -187,7 +202,7 @@ fn limit(evidence: &Evidence) -> (&'static str, String) {
     if busy < SATURATED && competing >= SATURATED {
         let text = format!(
             "Limited by arithmetic where there is work: for {} of their cycles, warps issue or \
-             queue to. Over the whole launch, the busiest resource is {busy_text}.",
+             wait for their turn. Over the whole launch, the busiest resource is {busy_text}.",
             percent(competing)
         );
         return ("arithmetic", text);
@@ -211,6 +226,7 @@ fn limit(evidence: &Evidence) -> (&'static str, String) {
         Resource::Dram => "dram_bandwidth",
         Resource::L2 => "l2_bandwidth",
         Resource::LoadStore => "local_memory_and_l1",
+        Resource::ConstantCache => "constant_cache",
         Resource::AtomicUnit => "atomics",
         Resource::Dispatch => "dispatch",
         _ => return ("arithmetic", format!("Limited by arithmetic: {busy_text}.")),

@@ -11,6 +11,9 @@ const SPARSE: f64 = 0.6;
 
 impl Evidence<'_> {
     pub fn placement_findings(&self) -> [Option<Finding>; 3] {
+        if self.is_mostly_shared() {
+            return [None, None, None];
+        }
         // A pipe that refuses some warps would not serve more of them sooner.
         let is_refused =
             self.result.counters.pipe_refusals > 0 && self.share(&[Reason::Pipe]) > 0.5;

@@ -65,15 +65,15 @@ impl Evidence<'_> {
             true => (
                 Cause::FullPipe,
                 format!(
-                    "{refused} of pipe operations are refused, most of them writes. Speed up the kernel \
-                 that reads; if that finds the pipe empty at times, use a deeper pipe."
+                    "{refused} of pipe operations are refused, most of them writes. Speed up the \
+                     kernel that reads; if that finds the pipe empty too, use a deeper pipe."
                 ),
             ),
             false => (
                 Cause::EmptyPipe,
                 format!(
-                    "{refused} of pipe operations are refused, most of them reads. The kernel that \
-                 writes sets the pace, so follow its verdict."
+                    "{refused} of pipe operations are refused, most of them reads. Speed up the \
+                     kernel that writes; if that finds the pipe full too, use a deeper pipe."
                 ),
             ),
         };

@@ -90,7 +90,7 @@ function showReport() {
   document.body.append(pageHeader("Warploom", subtitle + (omitted ? `; ${count(omitted)} later ones are left out` : "")));
   document.body.append(launches.length > 1 ? listSection : "", main);
   // A launch that only waits for another does not explain the time.
-  const waits = (stats) => ["empty_pipe", "full_pipe"].includes(stats.verdict?.limit);
+  const waits = (stats) => ["empty_pipe", "full_pipe", "shared"].includes(stats.verdict?.limit);
   const weight = ({ stats }) => (stats.failure || stats.faults.length ? Infinity : waits(stats) ? 0 : (stats.ns ?? 0));
   if (launches.length) pick(launches.map(weight).indexOf(largest(launches.map(weight))));
 }
