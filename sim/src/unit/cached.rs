@@ -8,6 +8,7 @@ use super::load_store::Access;
 use crate::engine::Desk;
 use crate::memory::in_flight::Ticket;
 use crate::memory::{Request, RequestKind, Sectors};
+use crate::prefetch::prefetch;
 use crate::program::{Action, Slot};
 use crate::time::ticks;
 use crate::{Cycle, Level, Reason};
@@ -32,6 +33,11 @@ impl ComputeUnit {
         let duration = ticks(passes.into()).max(self.load_store.l1_interval);
         access.started = self.hold_pipeline(access, duration, desk);
 
+        if let (Some(l1), touches @ [_, _, ..]) =
+            (&self.load_store.l1, &self.load_store.coalescer.touches[..])
+        {
+            prefetch(touches.iter().map(|touch| l1.prefetch(touch.line)));
+        }
         let (mut sectors, mut hits, mut words) = (0, 0, 0);
         for position in 0..self.load_store.coalescer.touches.len() {
             let touch = self.load_store.coalescer.touches[position];

@@ -34,7 +34,9 @@ pub(super) struct Question {
     /// When the answer arrives, if that is known.
     pub answered_at: Cycle,
     pub level: Level,
-    waiters: Waiters,
+    /// Mostly the only one. It lies here, since the lists are scattered over the host's memory.
+    first_waiter: Option<Waiter>,
+    later_waiters: Waiters,
     launch: LaunchSlot,
     holds_credit: bool,
 }
@@ -108,7 +110,8 @@ impl Link {
         let question = Question {
             answered_at: NEVER,
             level: Level::L2,
-            waiters: Waiters::default(),
+            first_waiter: None,
+            later_waiters: Waiters::default(),
             launch,
             holds_credit,
         };
@@ -141,8 +144,12 @@ impl Link {
         let Some(question) = self.questions.get(ticket) else {
             return;
         };
-        let entry = (waiter, question.waiters);
-        question.waiters = match self
+        if question.first_waiter.is_none() {
+            question.first_waiter = Some(waiter);
+            return;
+        }
+        let entry = (waiter, question.later_waiters);
+        question.later_waiters = match self
             .waiters
             .get_mut((self.free_waiters.0 as usize).wrapping_sub(1))
         {
@@ -203,13 +210,17 @@ impl Link {
 
     /// Takes a response through the port. Returns when it arrives, and who waits for it.
     #[inline]
-    pub fn receive(&mut self, response: Response, desk: &mut Desk) -> (Cycle, Waiters) {
+    pub fn receive(
+        &mut self,
+        response: Response,
+        desk: &mut Desk,
+    ) -> (Cycle, Option<Waiter>, Waiters) {
         let arrival = self.receive.reserve(
             response.cycle,
             Tick::from(response.sectors) * self.receive_time,
         );
         let Some(question) = self.questions.get(response.ticket) else {
-            return (arrival, Waiters::default());
+            return (arrival, None, Waiters::default());
         };
         (question.answered_at, question.level) = (arrival, response.level);
         if question.holds_credit {
@@ -218,8 +229,9 @@ impl Link {
         let tally = &mut desk.tallies[usize::from(question.launch)];
         tally.unanswered = tally.unanswered.wrapping_sub(1);
         tally.last_answer = tally.last_answer.max(arrival);
-        let waiters = std::mem::take(&mut question.waiters);
-        (arrival, self.reversed(waiters))
+        let first = question.first_waiter.take();
+        let later = std::mem::take(&mut question.later_waiters);
+        (arrival, first, self.reversed(later))
     }
 
     /// At the start of a window, spends the credits that come back in it on the backlog.

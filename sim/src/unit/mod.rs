@@ -169,9 +169,9 @@ impl ComputeUnit {
             (response.cycle - window.start) << u32::BITS | response.ticket.order()
         });
         for response in responses.drain(..) {
-            let (arrival, mut waiters) = self.link.receive(response, desk);
+            let (arrival, mut first, mut later) = self.link.receive(response, desk);
             self.watcher.answered(response, arrival);
-            while let Some(waiter) = self.link.next_waiter(&mut waiters) {
+            while let Some(waiter) = first.take().or_else(|| self.link.next_waiter(&mut later)) {
                 self.deliver(waiter, arrival, desk);
             }
         }
