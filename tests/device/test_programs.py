@@ -30,6 +30,11 @@ def test_a_failed_build_says_why_and_where(host, source, log):
         host.build(source)
 
 
+def test_an_unknown_extension_is_an_error_where_warnings_are(host):
+    with pytest.raises(cl.RuntimeError, match="cl_made_up"):
+        host.build("#pragma OPENCL EXTENSION cl_made_up : enable\nkernel void k() {}", "-Werror")
+
+
 def test_a_binary_reloads(host):
     binary = host.build("kernel void k(global int *v) { *v = ANSWER; }", "-DANSWER=42").binaries[0]
     assert result_of(host, cl.Program(host.context, [host.device], [binary]).build()) == 42

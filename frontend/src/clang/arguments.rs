@@ -6,7 +6,6 @@ use crate::{EXTENSIONS, FEATURES};
 const FIXED: &str = "-x cl -target spir64-unknown-unknown -S -emit-llvm -gline-tables-only \
     -fdebug-compilation-dir=. -cl-kernel-arg-info -fno-discard-value-names -fno-color-diagnostics \
     -fno-crash-diagnostics -fno-jump-tables -fno-builtin -fgnu89-inline -Wno-pass-failed \
-    -Wno-error=ignored-pragmas \
     -Wno-error=incompatible-pointer-types -Wno-error=implicit-int -Wno-error=int-conversion \
     -U__SPIR__ -U__SPIRV__ -D__OPENCL_VERSION__=300 -D__IMAGE_SUPPORT__=1 \
     -DCLK_UNORM_INT_101010_2=0x10E0";
@@ -20,7 +19,7 @@ const OPTIMISING: &str = "-O2 -fno-vectorize -fno-slp-vectorize \
     -mllvm -sink-common-insts=false -mllvm -hoist-common-insts=false \
     -mllvm -jump-threading-threshold=0";
 
-pub fn arguments(options: &BuildOptions) -> Vec<String> {
+pub fn arguments(source: &str, options: &BuildOptions) -> Vec<String> {
     let optimising = match options.has("-cl-opt-disable") {
         true => "-O0",
         false => OPTIMISING,
@@ -40,6 +39,10 @@ pub fn arguments(options: &BuildOptions) -> Vec<String> {
     // clang defines some of these only for the SPIR target, whose macro programs must not see.
     // Programs that find sub-groups among the extensions use them whatever the language version.
     arguments.extend(supported().map(|name| format!("-D{name}=1")));
+    // Before OpenCL C 2.0, clang warns of the pragma that enables them.
+    if source.contains("cl_khr_subgroups") {
+        arguments.push("-Wno-error=ignored-pragmas".into());
+    }
     arguments.extend(options.arguments.iter().cloned());
     arguments
 }

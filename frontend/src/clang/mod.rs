@@ -121,7 +121,7 @@ impl<'a> Job<'a> {
     ) -> Result<Self, Error> {
         Ok(Self {
             clang: find_clang()?,
-            arguments: arguments::arguments(options),
+            arguments: arguments::arguments(&source.text, options),
             source,
             headers,
         })
