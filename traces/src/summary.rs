@@ -126,10 +126,11 @@ impl Summary {
         let global = sizes(&longest.global_size);
         let group = sizes(&longest.group_size);
         let name = one_line(&longest.kernel, 40);
-        writeln!(
-            out,
-            "{name}{which}: {global} work-items in work-groups of {group}"
-        )?;
+        let shape = match &*global {
+            "1" => "1 work-item".into(),
+            _ => format!("{global} work-items in work-groups of {group}"),
+        };
+        writeln!(out, "{name}{which}: {shape}")?;
         match longest.failure {
             Some(_) => {
                 row(out, "stopped", &timing.verdict.text)?;

@@ -73,5 +73,6 @@ function stepChart(title, unit, points, end) {
   const chart = plot([370, 150], linearAxis(0, end, "cycle"), up, (at) =>
     polyline(outline.map((point) => at(...point)), "var(--accent)", area),
   );
-  return html("div", {}, html("h3", {}, title, html("span", { class: "muted" }, `, ${unit}`)), chart);
+  const suffix = title.endsWith(unit) ? "" : `, ${unit}`;
+  return html("div", {}, html("h3", {}, title, html("span", { class: "muted" }, suffix)), chart);
 }

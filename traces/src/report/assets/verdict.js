@@ -1,7 +1,8 @@
 // The top of a launch's page: its time, its limit, its faults, and what to change.
 
 function verdictSection(stats) {
-  const shape = `${stats.global_size.join("×")} work-items in work-groups of ${stats.group_size.join("×")}`;
+  const items = stats.global_size.join("×");
+  const shape = items === "1" ? "1 work-item" : `${items} work-items in work-groups of ${stats.group_size.join("×")}`;
   const problems = [stats.failure, ...stats.faults.map((fault) => fault.message)].filter(Boolean);
   const faults = problems.map((text) => html("pre", { class: "fault" }, text));
   if (!stats.verdict) {
