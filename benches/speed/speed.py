@@ -126,7 +126,8 @@ class Bench:
             f"--csv={self.folder}/sweep.csv",
         )
         grid = ("--vary=local_memory.banks=8,16,32,64", "--vary=local_memory.mapping=linear,xor")
-        one, two = (timed(*command, *grid, f"--threads={count}")[0] for count in (1, 2))
+        rounds = [[timed(*command, *grid, f"--threads={count}")[0] for count in (1, 2)] for _ in range(3)]
+        one, two = map(statistics.median, zip(*rounds, strict=True))
         print(f"a sweep of 8 designs: {one:.1f} s on one core and {two:.1f} s on two, {one / two:.2f} times faster")
 
     def launches(self) -> None:
