@@ -42,6 +42,16 @@ impl Pointer {
         Self(self.0.wrapping_add(bytes as usize))
     }
 
+    /// Asks the host for its cache line, where that takes one instruction.
+    #[inline]
+    pub fn preload(self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch cannot fault, and every x86-64 has it.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(self.0.cast());
+        }
+    }
+
     #[inline(always)]
     pub unsafe fn read<T: Copy>(self) -> T {
         // SAFETY: the caller's promise.

@@ -23,6 +23,9 @@ impl Turn<'_> {
         if is_store && !self.watch.compares_stores {
             self.watch.note_store();
         }
+        if lanes.is_empty() && self.records.is_none() {
+            return;
+        }
         let Some(mut elements) = self.locate_warp(step, lanes) else {
             return self.access_lane_by_lane(step, lanes, is_store);
         };

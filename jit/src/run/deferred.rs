@@ -75,6 +75,9 @@ impl Effect for Deferred {
         let mut served = Served::default();
         let mut first_packet = None;
         let mut requests = self.requests.lock();
+        // The host's atomics would take their cache misses one after another.
+        let targets = (lanes & self.lanes).iter().filter_map(|it| requests[it].at);
+        targets.for_each(Pointer::preload);
         if let Op::Atomic(AtomicOp::Add, access) = self.op
             && let Type::S32 | Type::U32 = access.element
             && self.member.is_none()

@@ -66,7 +66,7 @@ impl Paths {
     }
 
     /// The path to run; `None` once every lane is at a barrier or has exited.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> Option<Path> {
         if self.ready.is_empty() && !self.release_meeting() && !self.release_gathered() {
             self.release_joined();
@@ -170,6 +170,7 @@ impl Paths {
         });
     }
 
+    #[inline]
     pub fn wait_at_barrier(&mut self, path: Path, named: Option<Arrival>) {
         self.named = named;
         if let Some(unmerged) = merge(&mut self.at_barrier, path) {
@@ -178,6 +179,7 @@ impl Paths {
     }
 
     /// Makes the paths at a barrier ready for when it opens. If there were any, says which it is.
+    #[inline]
     pub fn leave_barrier(&mut self) -> Option<Option<Arrival>> {
         while let Some(path) = self.at_barrier.pop() {
             self.ready.push(path);

@@ -1,12 +1,18 @@
 //! Moving a warp's lanes between registers and memory, once their bounds have been checked.
 #![allow(unsafe_code)]
 
-use warploom_isa::{LaneMask, Type};
+use std::array;
+use std::hint::select_unpredictable;
+
+use warploom_isa::{LaneMask, MAX_WARP_SIZE, Type};
 
 use super::frame::{Frame, Lane, Word};
-use super::spread::Spread;
+use super::spread::{Spread, USUAL_CHUNKS};
 use crate::compile::{CHUNK, Slot, Source};
 use crate::memory::Pointer;
+
+/// So many lanes are loaded sooner one by one than by loading all and keeping theirs.
+const FEW_LANES: u32 = 4;
 
 /// A number as memory holds it.
 trait Stored: Copy + Default {
@@ -71,62 +77,76 @@ impl Elements<'_> {
     /// Where lanes store to one address, the highest wins.
     #[inline(always)]
     pub unsafe fn store(self, frame: &Frame, ty: Type, value: Source) {
+        let copies;
         // SAFETY: the caller's promise.
         unsafe {
-            match (frame.uniform(value), ty.bytes()) {
-                (Ok(bits), _) => self
-                    .lanes
-                    .iter()
-                    .for_each(|lane| self.at(lane).store(ty, bits)),
-                (Err(slot), 4) => self.scatter::<u32, Word>(frame.words(slot)),
-                (Err(slot), 8) => self.scatter::<u64, _>(frame.pairs(slot)),
-                (Err(slot), 2) => self.scatter::<u16, _>(frame.words(slot)),
-                (Err(slot), _) => self.scatter::<u8, _>(frame.words(slot)),
+            let words = match (frame.uniform(value), ty.bytes()) {
+                (Err(slot), 8) => return self.scatter::<u64, _>(frame.pairs(slot)),
+                (Ok(bits), 8) => {
+                    return (self.lanes.iter()).for_each(|lane| self.at(lane).write(bits));
+                }
+                (Err(slot), _) => frame.words(slot),
+                (Ok(bits), _) => {
+                    copies = [bits as u32; MAX_WARP_SIZE].map(Word::new);
+                    &copies[..frame.layout.padded_lanes]
+                }
+            };
+            match ty.bytes() {
+                4 => self.scatter::<u32, _>(words),
+                2 => self.scatter::<u16, _>(words),
+                _ => self.scatter::<u8, _>(words),
             }
         }
     }
 
-    /// The chunks whose lanes are all active and `step` bytes apart.
+    /// Whether so many chunks have all their lanes active and `step` bytes apart.
     #[inline(always)]
-    fn chunks_with(self, step: usize) -> u8 {
-        let applies = self.pitch == 0 && self.spread.step == step as i32;
-        if applies {
-            self.spread.regular_chunks
-        } else {
-            0
+    fn has_rows(self, chunks: usize, step: usize) -> bool {
+        let all = LaneMask::first_n(chunks).0 as u8;
+        (self.pitch == 0) & (self.spread.step == step as i32) & (self.spread.regular_chunks == all)
+    }
+
+    /// The usual warp size gets code of its own, without loops.
+    #[inline(always)]
+    unsafe fn gather<T: Stored, L: Lane>(self, register: &[L]) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match register.as_chunks::<CHUNK>().0 {
+                usual if usual.len() == USUAL_CHUNKS => self.gather_chunks::<T, L>(usual),
+                chunks => self.gather_chunks::<T, L>(chunks),
+            }
         }
     }
 
     #[inline(always)]
-    unsafe fn gather<T: Stored, L: Lane>(self, register: &[L]) {
-        let same = self.chunks_with(0);
-        let adjacent = self.chunks_with(size_of::<T>());
-        let chunks = register
-            .as_chunks::<CHUNK>()
-            .0
-            .iter()
-            .zip(&self.spread.offsets);
-        for (number, (chunk, offsets)) in chunks.enumerate() {
-            let first = self.start.add(offsets[0].into());
-            let active = self.lanes.0 >> (CHUNK * number) & 0xff;
-            let put = |values: [T; CHUNK]| {
-                (0..CHUNK).for_each(|lane| chunk[lane].set_bits(values[lane].bits()))
-            };
-            // SAFETY: the caller's promise, and only active lanes are read.
-            unsafe {
-                if adjacent >> number & 1 == 1 {
-                    put(first.read());
-                } else if same >> number & 1 == 1 {
-                    put([first.read(); CHUNK]);
-                } else if active == 0xff && self.pitch == 0 {
-                    for (lane, &offset) in chunk.iter().zip(offsets) {
-                        lane.set_bits(self.start.add(offset.into()).read::<T>().bits());
+    unsafe fn gather_chunks<T: Stored, L: Lane>(self, chunks: &[[L; CHUNK]]) {
+        let rows = chunks.iter().zip(&self.spread.offsets);
+        let put = |chunk: &[L; CHUNK], values: [T; CHUNK]| {
+            (0..CHUNK).for_each(|lane| chunk[lane].set_bits(values[lane].bits()))
+        };
+        let at = |offset: u32| self.start.add(offset.into());
+        // SAFETY: the caller's promise. Without a pitch, an inactive lane has the lowest address of
+        // any active one.
+        unsafe {
+            if self.has_rows(chunks.len(), size_of::<T>()) {
+                rows.for_each(|(chunk, offsets)| put(chunk, at(offsets[0]).read()));
+            } else if self.has_rows(chunks.len(), 0) {
+                rows.for_each(|(chunk, offsets)| put(chunk, [at(offsets[0]).read(); CHUNK]));
+            } else if self.pitch == 0 && self.lanes.count() > FEW_LANES {
+                for (number, (chunk, offsets)) in rows.enumerate() {
+                    let active = (self.lanes.0 >> (CHUNK * number)) as u32;
+                    let mut values = [T::default(); CHUNK];
+                    for (value, &offset) in values.iter_mut().zip(offsets) {
+                        *value = at(offset).read();
                     }
-                } else {
-                    for lane in LaneMask(active).iter() {
-                        chunk[lane % CHUNK]
-                            .set_bits(self.at(CHUNK * number + lane).read::<T>().bits());
+                    for (lane, (own, value)) in chunk.iter().zip(values).enumerate() {
+                        let is_active = active & 1 << lane != 0;
+                        own.set_bits(select_unpredictable(is_active, value.bits(), own.bits()));
                     }
+                }
+            } else {
+                for lane in self.lanes.iter() {
+                    chunks.as_flattened()[lane].set_bits(self.at(lane).read::<T>().bits());
                 }
             }
         }
@@ -134,28 +154,22 @@ impl Elements<'_> {
 
     #[inline(always)]
     unsafe fn scatter<T: Stored, L: Lane>(self, register: &[L]) {
-        let adjacent = self.chunks_with(size_of::<T>());
-        let chunks = register
-            .as_chunks::<CHUNK>()
-            .0
-            .iter()
-            .zip(&self.spread.offsets);
-        for (number, (chunk, offsets)) in chunks.enumerate() {
-            let mut values = [T::default(); CHUNK];
-            values
-                .iter_mut()
-                .zip(chunk)
-                .for_each(|(value, lane)| *value = T::from_bits(lane.bits()));
-            // SAFETY: the caller's promise, and only active lanes are written.
-            unsafe {
-                if adjacent >> number & 1 == 1 {
-                    self.start.add(offsets[0].into()).write(values);
-                } else {
-                    for lane in LaneMask(self.lanes.0 >> (CHUNK * number) & 0xff).iter() {
-                        self.at(CHUNK * number + lane).write(values[lane % CHUNK]);
-                    }
-                }
+        let is_adjacent = self.pitch == 0 && self.spread.step == size_of::<T>() as i32;
+        let rows = LaneMask(u64::from(self.spread.regular_chunks) * u64::from(is_adjacent));
+        let mut others = self.lanes;
+        // Lanes that overlap a row must keep their order.
+        if self.spread.is_straight || self.has_rows(register.len() / CHUNK, size_of::<T>()) {
+            for number in rows.iter() {
+                let chunk = &register.as_chunks::<CHUNK>().0[number];
+                let values: [T; CHUNK] = array::from_fn(|lane| T::from_bits(chunk[lane].bits()));
+                // SAFETY: the caller's promise, and all of the chunk's lanes are active.
+                unsafe { self.at(CHUNK * number).write(values) };
+                others -= LaneMask(LaneMask::first_n(CHUNK).0 << (CHUNK * number));
             }
+        }
+        for lane in others.iter() {
+            // SAFETY: the caller's promise.
+            unsafe { self.at(lane).write(T::from_bits(register[lane].bits())) };
         }
     }
 }

@@ -98,11 +98,11 @@ impl TagArray {
     }
 
     /// Finds a line, and counts that as a use of it.
-    #[inline]
+    #[inline(always)]
     pub fn hit(&mut self, set: SetIndex, access: &LineAccess) -> Option<Way> {
         let renews = self.replacement.hit_renews_age();
         let lines = self.lines_mut(set);
-        let mut age = lines.iter().position(|it| it.address == access.line)?;
+        let mut age = age_of(access.line, lines)?;
         if renews {
             make_youngest(lines, std::mem::take(&mut age));
         }
@@ -156,7 +156,7 @@ impl TagArray {
     #[inline]
     pub fn find(&mut self, set: SetIndex, address: LineAddress) -> Option<&mut Line> {
         let lines = self.lines_mut(set);
-        lines.iter_mut().find(|line| line.address == address)
+        lines.get_mut(age_of(address, lines)?)
     }
 
     /// The line that has `younger` others before it in the set of `way`, among those that `count`.
@@ -245,6 +245,16 @@ impl IndexMut<Way> for TagArray {
     fn index_mut(&mut self, way: Way) -> &mut Line {
         &mut self.lines[way.position]
     }
+}
+
+/// It looks at every line, since the host cannot guess where a search would end.
+#[inline]
+fn age_of(address: LineAddress, set: &[Line]) -> Option<usize> {
+    let ages = set.iter().enumerate();
+    let age = ages.fold(usize::MAX, |found, (age, line)| {
+        std::hint::select_unpredictable(line.address == address, age, found)
+    });
+    (age < set.len()).then_some(age)
 }
 
 #[inline]

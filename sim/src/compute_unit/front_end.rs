@@ -5,6 +5,7 @@ use std::sync::Arc;
 use warploom_isa::{Arrival, Readings, Span, Stop};
 
 use super::instruction_cache::InstructionCache;
+use super::load_store::LoadStore;
 use super::sub_core::SubCore;
 use super::tracer::Tracer;
 use super::warp::Warp;
@@ -48,6 +49,7 @@ impl FrontEnd {
     }
 
     /// Takes a warp at the end of a span to the next one that has an operation, if it can go on.
+    #[inline(never)]
     pub fn next_span(
         &mut self,
         warp: &mut Warp,
@@ -101,8 +103,14 @@ impl FrontEnd {
 
     /// Wakes a warp for the cycle in which its next operation is ready, or else leaves it asleep
     /// until a response comes.
-    #[inline]
-    pub fn decode(warp: &mut Warp, sub_core: &mut SubCore, tally: &mut Tally, tracer: &mut Tracer) {
+    #[inline(always)]
+    pub fn decode(
+        warp: &mut Warp,
+        sub_core: &mut SubCore,
+        load_store: &LoadStore,
+        tally: &mut Tally,
+        tracer: &mut Tracer,
+    ) {
         let op = warp.program.ops[warp.position as usize];
         warp.op = op;
         let reason = match op.stall_is_fetch {
@@ -119,7 +127,7 @@ impl FrontEnd {
         if op.waits == 0 || warp.await_slots(op.waits, tally, tracer) {
             sub_core.wake(warp.rank, op.unit, warp.charged_until);
             if op.action.uses_pipeline() {
-                warp.reader.preload_addresses();
+                load_store.preload(warp);
             }
         }
     }

@@ -37,7 +37,7 @@ use work_groups::WorkGroups;
 
 use crate::description::Hardware;
 use crate::dispatcher::GroupStart;
-use crate::ids::{UnitIndex, WarpIndex};
+use crate::ids::{SubCoreIndex, UnitIndex, WarpIndex};
 use crate::interconnect::Response;
 use crate::launch::Launch;
 use crate::machine::Action;
@@ -112,12 +112,10 @@ impl ComputeUnit {
             if self.asynchronous.next_event() <= now {
                 self.advance_asynchronous(now, outbox);
             }
-            for index in self.sub_cores.indices() {
-                let sub_core = &mut self.sub_cores[index];
-                if (sub_core.next_event <= now || every_cycle)
-                    && let Some(warp) = sub_core.select(now, &mut self.scheduler)
-                {
-                    self.issue(warp, now, outbox);
+            let due_by = if every_cycle { Cycle::NEVER } else { now };
+            for sub_core in self.sub_cores.due_by(due_by) {
+                if let Some(warp) = self.sub_cores[sub_core].select(now, &mut self.scheduler) {
+                    self.issue(warp, sub_core, now, outbox);
                 }
             }
             now = next(self, now + 1);
@@ -176,7 +174,7 @@ impl ComputeUnit {
     }
 
     /// Tells a warp of something that it may be waiting for, unless it has gone.
-    #[inline]
+    #[inline(always)]
     fn deliver(&mut self, waiter: Waiter, arrival: Cycle, outbox: &mut Outbox) {
         let warp = &mut self.warps[waiter.warp];
         if warp.generation == waiter.generation
@@ -188,17 +186,25 @@ impl ComputeUnit {
     }
 
     #[inline]
-    fn issue(&mut self, index: WarpIndex, now: Cycle, outbox: &mut Outbox) {
+    fn issue(&mut self, index: WarpIndex, on: SubCoreIndex, now: Cycle, outbox: &mut Outbox) {
+        let (warp, sub_core) = (&mut self.warps[index], &mut self.sub_cores[on]);
+        let (op, tally) = (warp.op, &mut outbox.tallies[warp.launch]);
+        let wait = sub_core.occupy(op, warp.charged_until, now);
+        warp.issue(now, wait, tally, &mut self.tracer);
+        self.scheduler.issued(index, op.inst.index() as u32, now);
+        // Most operations concern no other part.
+        if op.action.is_arithmetic() && warp.position != warp.span_end {
+            FrontEnd::decode(warp, sub_core, &self.load_store, tally, &mut self.tracer);
+        } else {
+            self.hand_on(index, now, outbox);
+        }
+    }
+
+    /// Gives the operation that a warp has just issued to the part that carries it out.
+    #[inline(never)]
+    fn hand_on(&mut self, index: WarpIndex, now: Cycle, outbox: &mut Outbox) {
         let warp = &mut self.warps[index];
         let (op, sub_core) = (warp.op, warp.sub_core);
-        let wait = self.sub_cores[sub_core].occupy(op, warp.charged_until, now);
-        warp.issue(
-            now,
-            wait,
-            &mut outbox.tallies[warp.launch],
-            &mut self.tracer,
-        );
-        self.scheduler.issued(index, op.inst.index() as u32, now);
         if op.action.uses_pipeline() {
             let neighbours = Neighbours {
                 groups: &self.groups,
@@ -247,10 +253,12 @@ impl ComputeUnit {
                 Reached::Exit => return self.exit(index, outbox),
             }
         }
-        FrontEnd::decode(warp, sub_core, &mut outbox.tallies[warp.launch], tracer);
+        let tally = &mut outbox.tallies[warp.launch];
+        FrontEnd::decode(warp, sub_core, &self.load_store, tally, tracer);
     }
 
     /// Deals with all of the window's responses at once: each only sets times that lie ahead.
+    #[inline(never)]
     fn take_responses(&mut self, window: &Range<Cycle>, outbox: &mut Outbox) {
         let mut responses = std::mem::take(&mut outbox.spare_responses);
         responses.extend(self.responses.extract_if(.., |it| it.cycle < window.end));
@@ -262,7 +270,8 @@ impl ComputeUnit {
         for response in responses.drain(..) {
             let (arrival, mut waiters) = self.load_store.receive(response, outbox);
             self.tracer.response(response, arrival);
-            while let Some(waiter) = self.load_store.miss_queue().next_waiter(&mut waiters) {
+            while !waiters.is_empty() {
+                let waiter = self.load_store.miss_queue().take_waiter(&mut waiters);
                 self.deliver(waiter, arrival, outbox);
             }
             self.asynchronous.receive(response.ticket, arrival, outbox);
@@ -274,6 +283,7 @@ impl ComputeUnit {
         self.sub_cores.hold_global_until(queue.open_at());
     }
 
+    #[inline(never)]
     fn start_group(&mut self, start: GroupStart, outbox: &mut Outbox) {
         outbox.progress = true;
         let tally = &mut outbox.tallies[start.launch.slot];

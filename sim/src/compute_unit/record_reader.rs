@@ -49,6 +49,11 @@ impl RecordReader {
     }
 
     #[inline]
+    pub fn peek_access(&self) -> Option<&AccessRecord> {
+        self.records.accesses.get(self.accesses_done as usize)
+    }
+
+    #[inline]
     pub fn next_effect(&mut self) -> Option<Arc<dyn Effect>> {
         next(&self.records.effects, &mut self.effects_done).cloned()
     }
@@ -62,18 +67,14 @@ impl RecordReader {
             .get(self.spans_done as usize)
             .into_iter()
             .for_each(preload);
-        records
-            .accesses
-            .get(self.accesses_done as usize)
-            .into_iter()
-            .for_each(preload);
+        self.peek_access().into_iter().for_each(preload);
     }
 
     /// Preloads the addresses of the next access, and the records after it.
     #[inline]
     pub fn preload_addresses(&self) {
         let (records, next) = (&self.records, self.accesses_done as usize);
-        if let Some(Pattern::Offsets(row)) = records.accesses.get(next).map(|it| it.pattern) {
+        if let Some(Pattern::Offsets(row)) = self.peek_access().map(|it| it.pattern) {
             let row = records.offsets.get(row as usize..).unwrap_or_default();
             preload_all(&row[..row.len().min(USUAL_LANES)]);
         }

@@ -2,7 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{EntityRef, Keys, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
+use warploom_isa::LaneMask;
 
 use super::sub_core::SubCore;
 use super::warp_slots::WarpSlots;
@@ -25,9 +26,12 @@ impl SubCores {
         }
     }
 
+    /// Those that have an event in this cycle or before. A mask spares the host a guess for each.
     #[inline]
-    pub fn indices(&self) -> Keys<SubCoreIndex> {
-        self.all.keys()
+    pub fn due_by(&self, cycle: Cycle) -> impl Iterator<Item = SubCoreIndex> + use<> {
+        let are_due = self.all.values().rev().map(|it| it.next_event <= cycle);
+        let mask = are_due.fold(0, |mask, is_due| mask << 1 | u64::from(is_due));
+        LaneMask(mask).iter().map(SubCoreIndex::new)
     }
 
     pub fn start_from_first(&mut self) {

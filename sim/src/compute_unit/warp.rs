@@ -117,15 +117,12 @@ impl Warp {
             _ => Reason::UnitBusy,
         };
         let passed_over = now - ready_since - wait.held - wait.throttled;
-        let reasons = [
-            (held_for, wait.held),
-            (Reason::Throttled, wait.throttled),
-            (Reason::NotSelected, passed_over),
-            (Reason::Issued, 1),
-        ];
         let own = &mut tally.instruction(op.inst).cycles;
-        for (reason, cycles) in reasons {
-            own[reason] += cycles;
+        own[held_for] += wait.held;
+        own[Reason::NotSelected] += passed_over;
+        own[Reason::Issued] += 1;
+        if wait.throttled > 0 {
+            own[Reason::Throttled] += wait.throttled;
         }
         (self.charged_until, self.issued_until) = (now + 1, now + 1);
         self.position += 1;
@@ -138,6 +135,12 @@ impl Warp {
             self.scoreboard[slot].add(now.after(op.latency), op.inst, reason);
         }
         if self.trace.is_some() {
+            let reasons = [
+                (held_for, wait.held),
+                (Reason::Throttled, wait.throttled),
+                (Reason::NotSelected, passed_over),
+                (Reason::Issued, 1),
+            ];
             self.trace_issue(ready_since, reasons, tracer);
         }
     }

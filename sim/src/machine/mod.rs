@@ -88,6 +88,11 @@ impl Action {
         self.route() != Route::SubCore
     }
 
+    #[inline]
+    pub fn is_arithmetic(self) -> bool {
+        matches!(self, Self::Compute | Self::WideCompute)
+    }
+
     /// Whether it owns the next of a warp's [effects](warploom_isa::Effect).
     #[inline]
     pub fn is_effect(self) -> bool {

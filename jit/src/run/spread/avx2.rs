@@ -4,9 +4,13 @@
 
 use std::arch::x86_64::*;
 
-use super::{Keys, Spread};
+use warploom_isa::LaneMask;
+
+use super::{Keys, Spread, USUAL_CHUNKS};
 use crate::compile::CHUNK;
 use crate::host;
+
+const USUAL_LANES: usize = USUAL_CHUNKS * CHUNK;
 
 /// Does what [`Spread::of_keys`] does and says so, if the host has AVX2.
 #[inline(always)]
@@ -14,14 +18,23 @@ pub(super) fn analyse(spread: &mut Spread, keys: Keys) -> bool {
     let can = host::has_modern_vectors();
     if can {
         // SAFETY: the host has AVX2.
-        unsafe { with_avx2(spread, keys) }
+        unsafe {
+            match keys.words.len() == USUAL_LANES && keys.lanes == LaneMask::first_n(USUAL_LANES) {
+                true => with_avx2::<true>(spread, keys),
+                false => with_avx2::<false>(spread, keys),
+            }
+        }
     }
     can
 }
 
+/// A full warp of the usual size gets code of its own, without loops or masks.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn with_avx2(spread: &mut Spread, keys: Keys) {
+fn with_avx2<const IS_FULL: bool>(spread: &mut Spread, mut keys: Keys) {
+    if IS_FULL {
+        (keys.words, keys.lanes) = (&keys.words[..USUAL_LANES], LaneMask::first_n(USUAL_LANES));
+    }
     let splat = |word: u32| _mm256_set1_epi32(word as i32);
     let ones = splat(u32::MAX);
     let lane_bits = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
@@ -91,7 +104,6 @@ fn least(eight: __m256i) -> u32 {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use warploom_isa::LaneMask;
 
     use super::*;
     use crate::run::frame::Word;

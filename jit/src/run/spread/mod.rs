@@ -11,6 +11,9 @@ use crate::compile::{AccessStep, CHUNK};
 
 const CHUNKS: usize = MAX_WARP_SIZE / CHUNK;
 
+/// Those of a warp of 32 lanes.
+pub(super) const USUAL_CHUNKS: usize = 32 / CHUNK;
+
 /// The part of an access's addresses that comes from per-lane registers.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[repr(C, align(32))]
@@ -54,16 +57,17 @@ impl Spread {
                 (Err(base), index) => {
                     distances = [const { Word::new(0) }; MAX_WARP_SIZE];
                     let distances = &distances[..frame.layout.padded_lanes];
-                    let reference = match index {
-                        Ok(_) => narrow(distances, lanes, frame.pairs(base).iter().map(Lane::bits)),
-                        Err(index) => {
-                            let indices = frame.words(index).iter().enumerate();
-                            let address = |(lane, index): (usize, &Word)| {
-                                let scaled = access.scaled(index.get());
-                                frame.get(srcs[0], lane).wrapping_add_signed(scaled)
-                            };
-                            narrow(distances, lanes, indices.map(address))
+                    let indices = index.err().map(|it| frame.words(it).iter().map(Word::get));
+                    let address =
+                        |(base, index): (u64, u32)| base.wrapping_add_signed(access.scaled(index));
+                    let (short, long) = (frame.words(base), frame.pairs(base));
+                    let (short, long) = (short.iter().map(Lane::bits), long.iter().map(Lane::bits));
+                    let reference = match (indices, base.kind.width) {
+                        (None, _) => narrow(distances, lanes, long),
+                        (Some(it), Width::B32) => {
+                            narrow(distances, lanes, short.zip(it).map(address))
                         }
+                        (Some(it), _) => narrow(distances, lanes, long.zip(it).map(address)),
                     };
                     let Some(reference) = reference else {
                         self.extent = None;
@@ -193,11 +197,15 @@ fn narrow(
     addresses: impl Iterator<Item = u64> + Clone,
 ) -> Option<u64> {
     let reference = addresses.clone().nth(lanes.first()?)?;
+    let is_far = |distance: u64| distance.wrapping_add(1 << 31) >> 32;
     let mut far = 0;
-    for (lane, (word, address)) in distances.iter().zip(addresses).enumerate() {
-        let distance = address.wrapping_sub(reference);
-        word.set_bits(distance);
-        far |= distance.wrapping_add(1 << 31) >> 32 & (lanes.0 >> lane & 1).wrapping_neg();
+    for (word, address) in distances.iter().zip(addresses.clone()) {
+        word.set_bits(address.wrapping_sub(reference));
+        far |= is_far(address.wrapping_sub(reference));
     }
-    (far == 0).then_some(reference)
+    // What inactive lanes hold does not matter.
+    let mut active = addresses
+        .enumerate()
+        .filter(|&(lane, _)| lanes.contains(lane));
+    (far == 0 || active.all(|(_, it)| is_far(it.wrapping_sub(reference)) == 0)).then_some(reference)
 }

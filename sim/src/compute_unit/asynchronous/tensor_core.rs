@@ -81,7 +81,7 @@ impl TensorCore {
             ready_at: end + own_cycles(latency).cycles().round() as u64,
             has_room_at: match product.from_local {
                 None => end,
-                Some(_) => self.queue.push(start).unwrap_or(now),
+                Some(_) => self.queue.push(start),
             },
         }
     }

@@ -205,6 +205,11 @@ impl Coalescer {
     }
 
     #[inline]
+    pub fn line_of(&self, address: u64) -> LineAddress {
+        LineAddress((address >> self.line_shift) as u32)
+    }
+
+    #[inline]
     fn next_line(&self, address: u64) -> u64 {
         ((address >> self.line_shift) + 1) << self.line_shift
     }
@@ -215,7 +220,7 @@ impl Coalescer {
         let word = |address: u64| (address & ((1 << self.line_shift) - 1)) / 4;
         let words = Words(((2_u64 << word(end - 1)) - (1 << word(start))) as u32);
         Touch {
-            line: LineAddress((start >> self.line_shift) as u32),
+            line: self.line_of(start),
             words,
             lanes,
         }

@@ -207,12 +207,12 @@ impl MissQueue {
         }
         tally.take_answer(arrival);
         (entry.cycle, entry.level) = (arrival, Some(response.level));
-        (arrival, std::mem::take(&mut entry.waiters))
+        (arrival, entry.waiters)
     }
 
     #[inline]
-    pub fn next_waiter(&mut self, waiters: &mut Waiters) -> Option<Waiter> {
-        self.outstanding.next_waiter(waiters)
+    pub fn take_waiter(&mut self, waiters: &mut Waiters) -> Waiter {
+        self.outstanding.take_waiter(waiters)
     }
 
     /// At the start of a window, spends the credits and MSHRs that come back in it.

@@ -139,6 +139,17 @@ impl LoadStore {
         self.constant_cache.clear();
     }
 
+    /// Preloads what a warp's next access will need.
+    #[inline(never)]
+    pub fn preload(&self, warp: &Warp) {
+        warp.reader.preload_addresses();
+        if let (Some(l1), Some(record)) = (&self.global.l1, warp.reader.peek_access())
+            && record.space == Space::Global
+        {
+            l1.preload(self.coalescer.line_of(record.base));
+        }
+    }
+
     /// Times the operation that a warp has just issued. Returns when it leaves its sub-core's queue.
     pub fn issue(
         &mut self,

@@ -28,12 +28,40 @@ struct Link(u32);
 entity_impl!(Link);
 
 /// The waiters of one request, in order of arrival.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Waiters {
     /// Mostly the only one. It lies here, since lists are scattered over the host's memory.
-    first: Option<Waiter>,
+    first: Waiter,
     /// The last of a ring of the others.
     last: PackedOption<Link>,
+    /// An `Option` would be copied in odd pieces, on which the host stalls.
+    has_first: bool,
+}
+
+impl Default for Waiters {
+    #[inline]
+    fn default() -> Self {
+        let first = Waiter {
+            inst: InstId::new(0),
+            warp: WarpIndex::default(),
+            generation: 0,
+            latency: 0,
+            slot: Slot::EFFECTS,
+            reason: Reason::Issued,
+        };
+        Self {
+            first,
+            last: None.into(),
+            has_first: false,
+        }
+    }
+}
+
+impl Waiters {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.has_first && self.last.is_none()
+    }
 }
 
 /// What a request holds until its response arrives.
@@ -97,8 +125,8 @@ impl Outstanding {
         let Some(Entry { waiters, .. }) = self.entries.get(ticket) else {
             return;
         };
-        if waiters.first.is_none() {
-            waiters.first = Some(waiter);
+        if !std::mem::replace(&mut waiters.has_first, true) {
+            waiters.first = waiter;
             return;
         }
         let new = Link::new(self.rings.vacant_key());
@@ -110,19 +138,20 @@ impl Outstanding {
         waiters.last = new.into();
     }
 
-    /// Takes the first waiter off a list.
+    /// Takes the first waiter off a list that is not empty.
     #[inline]
-    pub fn next_waiter(&mut self, waiters: &mut Waiters) -> Option<Waiter> {
-        waiters.first.take().or_else(|| {
-            let last = waiters.last.expand()?;
-            let head = self.rings[last.index()].1;
-            let (waiter, next) = self.rings.remove(head.index());
-            match head == last {
-                true => waiters.last = None.into(),
-                false => self.rings[last.index()].1 = next,
-            }
-            Some(waiter)
-        })
+    pub fn take_waiter(&mut self, waiters: &mut Waiters) -> Waiter {
+        let had_first = std::mem::take(&mut waiters.has_first);
+        let Some(last) = waiters.last.expand().filter(|_| !had_first) else {
+            return waiters.first;
+        };
+        let head = self.rings[last.index()].1;
+        let (waiter, next) = self.rings.remove(head.index());
+        match head == last {
+            true => waiters.last = None.into(),
+            false => self.rings[last.index()].1 = next,
+        }
+        waiter
     }
 
     /// Forgets the oldest requests for as long as their responses arrived before `now`.

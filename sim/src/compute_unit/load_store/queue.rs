@@ -1,28 +1,30 @@
 //! A sub-core's queue to the load-store pipeline.
 
-use std::collections::VecDeque;
+use smallvec::{SmallVec, smallvec};
 
 use crate::time::Cycle;
 
 /// An access is timed as it issues, so the queue needs only to know when each of its own leaves.
 pub(crate) struct AccessQueue {
-    leaving: VecDeque<Cycle>,
-    size: usize,
+    /// A ring, which the next access joins at `oldest`.
+    leaving: SmallVec<[Cycle; 8]>,
+    oldest: usize,
 }
 
 impl AccessQueue {
     pub fn new(size: u32) -> Self {
         Self {
-            leaving: VecDeque::new(),
-            size: size as usize,
+            leaving: smallvec![Cycle::FIRST; size as usize],
+            oldest: 0,
         }
     }
 
-    /// Adds an access. If that may have filled the queue, returns when it has room again.
+    /// Adds an access, and returns when the queue has room for another.
     #[inline]
-    pub fn push(&mut self, leaves_at: Cycle) -> Option<Cycle> {
-        self.leaving.push_back(leaves_at);
-        let is_full = self.leaving.len() >= self.size;
-        self.leaving.pop_front_if(|_| is_full)
+    pub fn push(&mut self, leaves_at: Cycle) -> Cycle {
+        let (ring, next) = (&mut self.leaving[..], self.oldest + 1);
+        ring[self.oldest] = leaves_at;
+        self.oldest = std::hint::select_unpredictable(next == ring.len(), 0, next);
+        ring[self.oldest]
     }
 }

@@ -1,5 +1,7 @@
 //! The execution units of a sub-core, and its two queues to the load-store unit.
 
+use std::hint::select_unpredictable;
+
 use enum_map::EnumMap;
 
 use crate::compute_unit::load_store::AccessQueue;
@@ -47,6 +49,12 @@ impl ExecutionUnits {
         self.wanted_by[unit]
     }
 
+    /// The unit is not free before this cycle, whatever happens elsewhere.
+    #[inline]
+    pub fn surely_busy_until(&self, unit: Unit) -> Cycle {
+        select_unpredictable(unit == Unit::Global, Cycle::FIRST, self.free_at[unit])
+    }
+
     /// The warps whose unit is not free `now`.
     #[inline]
     pub fn held(&self, now: Cycle) -> WarpSet {
@@ -61,9 +69,8 @@ impl ExecutionUnits {
     #[inline]
     pub fn first_free_for(&self, warps: WarpSet) -> Cycle {
         let units = self.wanted_by.values().zip(self.free_at.values());
-        let free_at = units.map(|(&wanting, &free_at)| match (wanting & warps).is_empty() {
-            true => Cycle::NEVER,
-            false => free_at,
+        let free_at = units.map(|(&wanting, &free_at)| {
+            select_unpredictable((wanting & warps).is_empty(), Cycle::NEVER, free_at)
         });
         free_at.fold(Cycle::NEVER, Cycle::min)
     }
@@ -79,7 +86,7 @@ impl ExecutionUnits {
         // A unit that takes an operation in every cycle is never what a warp waits for.
         let had_pause = now > free_at + 1 || (interval == 1 && !is_queue);
         let busy_anew = now + u64::from(interval == 1);
-        self.busy_since[unit] = std::hint::select_unpredictable(had_pause, busy_anew, busy_since);
+        self.busy_since[unit] = select_unpredictable(had_pause, busy_anew, busy_since);
         self.wanted_by[unit] -= WarpSet::only(rank);
         self.free_at[unit] = now + interval;
         if is_wide && self.wide_holds_fp32 {
@@ -98,7 +105,7 @@ impl ExecutionUnits {
         };
         let free_at = &mut self.free_at[unit];
         match queue.push(leaves_at) {
-            Some(room_at) if room_at > *free_at => *free_at = room_at,
+            room_at if room_at > *free_at => *free_at = room_at,
             _ if self.intervals[unit] == 1 => self.busy_since[unit] = *free_at,
             _ => {}
         }

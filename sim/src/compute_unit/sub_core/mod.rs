@@ -6,6 +6,8 @@
 mod execution_units;
 mod timers;
 
+use std::hint::select_unpredictable;
+
 use execution_units::ExecutionUnits;
 use timers::Timers;
 
@@ -124,11 +126,13 @@ impl SubCore {
     pub fn wake(&mut self, rank: Rank, unit: Unit, cycle: Cycle) {
         self.units.want(unit, rank);
         self.issues_at_wake[rank.index()] = self.issues;
+        let cycle = cycle.max(self.units.surely_busy_until(unit));
         self.timers.set(rank, cycle);
         self.next_event = self.next_event.min(cycle);
     }
 
-    /// The warp that issues in this cycle, if any does. It must be called in every `next_event`.
+    /// The warp that issues in this cycle, if any does. It must be called in every `next_event`,
+    /// and followed by `occupy` if it selects one.
     #[inline]
     pub fn select(&mut self, now: Cycle, scheduler: &mut scheduler::Selected) -> Option<WarpIndex> {
         self.ready |= self.timers.advance(now);
@@ -160,8 +164,6 @@ impl SubCore {
         );
         self.last = rank;
         self.ready -= WarpSet::only(rank);
-        self.next_event =
-            std::hint::select_unpredictable(self.ready.is_empty(), self.timers.next(), now + 1);
         Some(self.slots[rank.index()])
     }
 
@@ -170,6 +172,12 @@ impl SubCore {
     pub fn occupy(&mut self, op: MicroOp, ready_since: Cycle, now: Cycle) -> IssueWait {
         let rank = self.last;
         let unit_was_busy = self.units.occupy(op, rank, ready_since, now);
+        // Those that want the same unit have to wait for it.
+        let free_at = self.units.surely_busy_until(op.unit).max(now + 1);
+        let any_other = !(self.ready - self.units.wanting(op.unit)).is_empty();
+        let ready_at = select_unpredictable(any_other, now + 1, free_at);
+        let ready_at = select_unpredictable(self.ready.is_empty(), Cycle::NEVER, ready_at);
+        self.next_event = ready_at.min(self.timers.next());
         // A warp can have been passed over only in the cycles in which another issued.
         let others = self.issues.wrapping_sub(self.issues_at_wake[rank.index()]);
         self.issues = self.issues.wrapping_add(1);
