@@ -7,11 +7,11 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use warploom_isa::{Execution, InstId};
+use warploom_isa::{Execution, InstId, Records};
 
 use crate::Launch;
 use crate::sync::Mutex;
-use resident::Resident;
+use resident::{Recorder, Resident};
 pub(crate) use skipping::has_independent_groups;
 
 /// A launch has run this long before other threads are worth starting.
@@ -19,6 +19,9 @@ const ALONE: Duration = Duration::from_micros(500);
 
 /// How long one call of [`Functional::advance`] runs.
 const SLICE: Duration = Duration::from_millis(50);
+
+/// The same with records. What they ask of the L2 is kept until it ends.
+const RECORDED_SLICE: Duration = Duration::from_millis(2);
 
 /// How far a launch has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,12 +98,12 @@ impl Functional {
     pub fn advance(&mut self) -> Progress {
         let memory = self.launch.0.memory();
         let (start, before) = (Instant::now(), memory.progress());
-        let stuck = self.work(start + ALONE);
+        let stuck = self.work(start + ALONE, None);
         let pool = self.pool.get_mut();
         let left = pool.groups - pool.done;
         if left > 0 && !stuck {
             let helpers = self.threads.min(left as usize).saturating_sub(1);
-            let work = || _ = self.work(start + SLICE);
+            let work = || _ = self.work(start + SLICE, None);
             let outcome = crossbeam::scope(|scope| {
                 for _ in 0..helpers {
                     // Without another thread, this one does the work.
@@ -111,7 +114,19 @@ impl Functional {
             outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
 
-        let (pool, now) = (self.pool.get_mut(), memory.progress());
+        self.progress_since(before)
+    }
+
+    fn advance_recorded(&mut self, observe: &mut dyn FnMut(u64, &Records)) -> Progress {
+        let (before, records) = (self.launch.0.memory().progress(), Records::default());
+        let recorder = Recorder { records, observe };
+        self.work(Instant::now() + RECORDED_SLICE, Some(recorder));
+        self.progress_since(before)
+    }
+
+    /// `before` is the progress that the device's memory had seen.
+    fn progress_since(&mut self, before: u64) -> Progress {
+        let (pool, now) = (self.pool.get_mut(), self.launch.0.memory().progress());
         if pool.done == pool.groups {
             Progress::Done
         } else if now == before
@@ -148,7 +163,7 @@ impl Functional {
     }
 
     /// Gives work-groups turns until the deadline, and says whether it left because all were stuck.
-    fn work(&self, deadline: Instant) -> bool {
+    fn work(&self, deadline: Instant, mut recorder: Option<Recorder>) -> bool {
         let memory = self.launch.0.memory();
         let (mut stuck_turns, mut pool) = (0, self.pool.lock());
         loop {
@@ -165,7 +180,7 @@ impl Functional {
             drop(pool);
 
             let mut resident = waiting.unwrap_or_else(|| Resident::new(&self.launch, index));
-            let (instructions, progressed) = resident.take_turn(memory.progress());
+            let (instructions, progressed) = resident.take_turn(memory.progress(), &mut recorder);
             if progressed {
                 memory.note_progress();
             }

@@ -1,10 +1,10 @@
 //! A work-group's turns in functional mode.
 
-use warploom_isa::InstId;
+use warploom_isa::{InstId, Records};
 
 use super::Waiter;
 use crate::Launch;
-use crate::run::{Group, Pause};
+use crate::run::{Group, Mode, Pause};
 
 /// The instructions of a warp's turn, and of a work-group's.
 const WARP_BUDGET: u32 = 1 << 14;
@@ -18,6 +18,12 @@ pub(super) struct Resident {
     warps: Vec<Warp>,
     /// The device's progress when the warps' spins began to be counted.
     quiet_since: u64,
+}
+
+/// Is shown the records of each warp's turn, with the number of its work-group.
+pub(super) struct Recorder<'a> {
+    pub records: Records,
+    pub observe: &'a mut dyn FnMut(u64, &Records),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,7 +57,11 @@ impl Resident {
     }
 
     /// Returns the instructions run, and whether anything happened that a waiting warp could see.
-    pub fn take_turn(&mut self, device_progress: u64) -> (u64, bool) {
+    pub fn take_turn(
+        &mut self,
+        device_progress: u64,
+        recorder: &mut Option<Recorder>,
+    ) -> (u64, bool) {
         if std::mem::replace(&mut self.quiet_since, device_progress) != device_progress {
             for warp in &mut self.warps {
                 warp.spins = 0;
@@ -66,7 +76,12 @@ impl Resident {
                 if warp.state != State::Running {
                     continue;
                 }
-                let outcome = self.group.run(number, WARP_BUDGET, None);
+                let records = recorder.as_mut().map(|it| &mut it.records);
+                let outcome = self.group.run(number, WARP_BUDGET, Mode::Untimed(records));
+                if let Some(Recorder { records, observe }) = recorder {
+                    observe(self.group.index, records);
+                    records.clear();
+                }
                 match outcome.pause {
                     Pause::Spin => {
                         warp.spins = warp.spins.saturating_add(1);

@@ -3,7 +3,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use warploom_isa::{Execution, Inst, Kernel, Op, Scope, Skippable, Space, Untimed, UntimedState};
+use warploom_isa::{
+    Execution, Inst, Kernel, Op, Records, Scope, Skippable, Space, Untimed, UntimedState,
+};
 
 use super::{Functional, Progress};
 use crate::{Argument, Launch};
@@ -72,7 +74,23 @@ impl Skippable for Launch {
 
 impl Untimed for Functional {
     fn run(&mut self) -> UntimedState {
-        match self.advance() {
+        let progress = self.advance();
+        self.state_after(progress)
+    }
+
+    fn run_recorded(&mut self, observe: &mut dyn FnMut(u64, &Records)) -> UntimedState {
+        let progress = self.advance_recorded(observe);
+        self.state_after(progress)
+    }
+
+    fn instructions(&self) -> u64 {
+        self.warp_instructions()
+    }
+}
+
+impl Functional {
+    fn state_after(&self, progress: Progress) -> UntimedState {
+        match progress {
             Progress::Done => UntimedState::Done,
             Progress::Working => UntimedState::Working,
             Progress::Spinning => {
@@ -80,9 +98,5 @@ impl Untimed for Functional {
                 first.map_or(UntimedState::Working, UntimedState::Stuck)
             }
         }
-    }
-
-    fn instructions(&self) -> u64 {
-        self.warp_instructions()
     }
 }

@@ -54,13 +54,14 @@ impl Turn<'_> {
             job.completion.transfers.push(job.transfer);
             self.watch.note_store();
         }
-        match &mut self.records {
-            Some(records) => {
-                records.effects.push(Arc::new(completion));
-                self.recorded_effects += 1;
-                self.pending.any |= copy.reduction.is_some();
-            }
-            None => self.changed |= completion.serve(lanes).changed,
+        if self.is_timed {
+            self.recorded_effects += 1;
+            self.pending.any |= copy.reduction.is_some();
+        } else {
+            self.changed |= completion.serve(lanes).changed;
+        }
+        if let Some(records) = &mut self.records {
+            records.effects.push(Arc::new(completion));
         }
     }
 

@@ -187,16 +187,12 @@ impl Turn<'_> {
             pipe: None,
             texts: Vec::new(),
             // Threads finish work-groups in any order, but the timing model serves in a fixed one.
-            print_key: if self.records.is_some() {
-                0
-            } else {
-                self.group
-            },
+            print_key: if self.is_timed { 0 } else { self.group },
         }
     }
 
     fn issue(&mut self, effect: Deferred, operands: &Operands, lanes: LaneMask) {
-        let Some(records) = &mut self.records else {
+        let Some(records) = self.records.as_mut().filter(|_| self.is_timed) else {
             let served = effect.serve(effect.lanes);
             self.changed |= served.changed;
             self.is_refused = effect.op.awaits() && !served.refused.is_empty();

@@ -55,6 +55,14 @@ struct Warp {
     waited: bool,
 }
 
+/// Who a warp's turn is for.
+pub(crate) enum Mode<'a> {
+    /// The timing model, which makes its effects happen.
+    Timed(&'a mut Records),
+    /// They happen at once.
+    Untimed(Option<&'a mut Records>),
+}
+
 /// What a warp's turn did.
 pub(crate) struct Outcome {
     pub pause: Pause,
@@ -140,8 +148,8 @@ impl Group {
         self.warps[warp].watch.poll
     }
 
-    /// Gives a warp a turn. Without records, its effects happen at once.
-    pub fn run(&mut self, warp: usize, budget: u32, records: Option<&mut Records>) -> Outcome {
+    /// Gives a warp a turn.
+    pub fn run(&mut self, warp: usize, budget: u32, mode: Mode) -> Outcome {
         let outcome = SCRATCH.with_borrow_mut(|(words, spreads)| {
             let plan = self.launch.plan();
             words.resize(
@@ -151,7 +159,7 @@ impl Group {
                 0,
             );
             spreads.resize_with(spreads.len().max(plan.spreads), Spread::default);
-            self.take_turn(warp, budget, records, (words, spreads))
+            self.take_turn(warp, budget, mode, (words, spreads))
         });
         self.warps[warp].waited = outcome.pause != Pause::Budget;
         let opening = match outcome.pause {
@@ -190,7 +198,7 @@ impl Group {
         &mut self,
         warp: usize,
         budget: u32,
-        records: Option<&mut Records>,
+        mode: Mode,
         (scratch, spreads): (&mut [u32], &mut [Spread]),
     ) -> Outcome {
         let plan = self.launch.plan();
@@ -204,6 +212,10 @@ impl Group {
             waited,
         } = &mut self.warps[warp];
         let stores = watch.stores;
+        let (is_timed, records) = match mode {
+            Mode::Timed(records) => (true, Some(records)),
+            Mode::Untimed(records) => (false, records),
+        };
         let mut turn = Turn {
             launch: &self.launch,
             group: self.index,
@@ -226,6 +238,7 @@ impl Group {
             lent: None,
             readings,
             records,
+            is_timed,
             inst: InstId::from_u32(0),
             recorded_effects: 0,
             changed: false,
@@ -256,7 +269,7 @@ fn aligned(words: &mut [u32]) -> &mut [u32] {
 
 impl WorkGroup for Group {
     fn run_ahead(&mut self, warp: usize, budget: u32, records: &mut Records) -> Stop {
-        match self.run(warp, budget, Some(records)).pause {
+        match self.run(warp, budget, Mode::Timed(records)).pause {
             Pause::Budget | Pause::Polling => Stop::Budget,
             Pause::Effects => Stop::Effects,
             Pause::Spin => Stop::Spin,

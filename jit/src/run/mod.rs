@@ -31,7 +31,7 @@ mod turn;
 mod warp;
 
 pub(crate) use self::cluster::Clusters;
-pub(crate) use self::group::Group;
+pub(crate) use self::group::{Group, Mode};
 pub(crate) use self::ids::LocalIds;
 pub(crate) use self::place::{Place, name_address};
 pub(crate) use self::warp::Pause;

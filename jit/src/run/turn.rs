@@ -39,8 +39,9 @@ pub(super) struct Turn<'a> {
     pub readings: &'a mut Readings,
     /// What other paths lend to the next operation across lanes.
     pub lent: Option<Arc<Offers>>,
-    /// Absent in functional mode, where effects happen at once.
     pub records: Option<&'a mut Records>,
+    /// If not, effects happen at once.
+    pub is_timed: bool,
     /// The instruction that a fault would be reported at. Steps that cannot fault leave it behind.
     pub inst: InstId,
     /// The effects that it has left in the records.

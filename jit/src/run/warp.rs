@@ -100,7 +100,7 @@ impl Turn<'_> {
                     }
                     End::Sleep(source) => {
                         let nanoseconds = self.first_of(source, &path);
-                        if self.records.is_some() {
+                        if self.is_timed {
                             break Some(Pause::Sleep(nanoseconds));
                         }
                         self.pass_time(nanoseconds);
@@ -209,7 +209,7 @@ impl Turn<'_> {
         } else if verdict.cycled && !paths.is_gathering() {
             Some(Pause::Spin)
         } else {
-            (verdict.polls && self.records.is_none()).then_some(Pause::Polling)
+            (verdict.polls && !self.is_timed).then_some(Pause::Polling)
         }
     }
 }

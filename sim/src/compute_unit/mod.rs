@@ -26,6 +26,7 @@ use asynchronous::{Asynchronous, Surroundings};
 use barriers::{Barriers, Release};
 use cranelift_entity::EntityRef;
 use front_end::{FrontEnd, Reached};
+pub(crate) use load_store::{Coalescer, Touch};
 use load_store::{LoadStore, Neighbours, Waiter};
 pub(crate) use mailbox::Message;
 use residents::Residents;

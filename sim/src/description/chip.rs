@@ -283,6 +283,11 @@ impl Hardware {
         cycles as f64 * 1000.0 / self.clock_mhz
     }
 
+    /// The cycles that so many bytes take of DRAM at its peak.
+    pub(crate) fn dram_cycles(&self, bytes: u64) -> f64 {
+        bytes as f64 / self.dram.peak_gb_per_s() * self.clock_mhz / 1000.0
+    }
+
     /// The whole cycles nearest to `nanoseconds`.
     pub fn cycles(&self, nanoseconds: f64) -> u64 {
         (nanoseconds * self.clock_mhz / 1000.0).round() as u64

@@ -12,6 +12,8 @@ use crate::compute_unit::{ComputeUnit, Message};
 use crate::description::Hardware;
 use crate::dispatcher::GroupStart;
 use crate::ids::{PartitionIndex, UnitIndex};
+use crate::interconnect::Request;
+use crate::l2::DramBytes;
 use crate::outbox::Outbox;
 use crate::partition::Partition;
 use crate::policy::CounterSink;
@@ -149,6 +151,10 @@ impl Chip {
             let home = self.map.home(line);
             self.partition(home.partition).l2.keep_used(line, home, now);
         }
+    }
+
+    pub fn warm_l2_with(&self, partition: PartitionIndex, requests: &[Request]) -> DramBytes {
+        self.partition(partition).l2.warm(requests)
     }
 
     pub fn clear_l2(&self) {

@@ -59,7 +59,7 @@ impl Engine {
             pool: WorkerPool::new(Chip::new(hardware, options.plain_stepping), &options),
             sampler: options
                 .sampled
-                .then(|| Sampler::new(options.thread_count(), hardware.compute_units)),
+                .then(|| Sampler::new(options.thread_count(), hardware)),
             // Each side has a copy of what its compute units use.
             warming: Warming::new(hardware.l2.size / u64::from(hardware.l2.sides)),
             is_starting: false,
@@ -110,7 +110,9 @@ impl Engine {
         let Some(dispatch) = launches.find(|it| Some(it.launch.id) == id) else {
             return false;
         };
-        let cycles = sampler.run_gap(dispatch) + self.frontier.since(dispatch.launch.start);
+        let warm_l2 = &mut |to, requests: &_| self.pool.chip().warm_l2_with(to, requests);
+        let skipped = sampler.run_gap(dispatch, self.frontier, warm_l2);
+        let cycles = skipped + self.frontier.since(dispatch.launch.start);
         if let Some(id) = id.filter(|_| self.max_cycles.is_some_and(|most| cycles >= most)) {
             self.launches.stop(id, Outcome::CycleLimit, self.frontier);
         }

@@ -61,19 +61,27 @@ pub(super) fn reading(
     hardware: &Hardware,
     now: Cycle,
 ) -> Reading {
-    let (mut instructions, mut dram_bytes) = (0, 0);
+    let (mut instructions, mut dram_bytes, mut new_bytes) = (0, 0, 0);
+    let (mut answered, mut unanswered) = (0, 0_u64);
     for outbox in pool.outboxes() {
         let tally = &outbox.tallies[dispatch.launch.slot];
         instructions += tally
             .running_counters()
             .map(|it| it.executions)
             .sum::<u64>();
-        dram_bytes += tally.counters.dram_read_bytes + tally.counters.dram_write_bytes;
+        let counters = &tally.counters;
+        answered += counters.l2_requests;
+        unanswered = unanswered.wrapping_add(tally.unanswered);
+        dram_bytes += counters.dram_read_bytes + counters.dram_write_bytes;
+        new_bytes += counters.dram_read_bytes + counters.l2_write_sectors * hardware.l2.sector;
     }
     Reading {
         now,
         placed: dispatch.placed,
         instructions,
-        turnover: dram_bytes as f64 / hardware.l2.size as f64,
+        dram_cycles: hardware.dram_cycles(dram_bytes),
+        answered,
+        unanswered,
+        turnover: new_bytes as f64 / hardware.l2.size as f64,
     }
 }

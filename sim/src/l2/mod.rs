@@ -4,6 +4,7 @@ mod misses;
 mod mshrs;
 mod read_merger;
 mod slice;
+mod untimed;
 mod visit;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use misses::{Misses, Stall};
 use mshrs::Mshrs;
 use slice::Slice;
+pub(crate) use untimed::DramBytes;
 use visit::Visit;
 
 use crate::address::{AddressMap, Divisor, Geometry, Home, LineAddress};
@@ -34,6 +36,8 @@ pub(crate) struct L2 {
     crossing_latency: u32,
     atomic_latency: u32,
     stores_await_fetches: bool,
+    /// What its mechanisms had counted before it was last warmed.
+    counted: CounterSink,
 }
 
 impl L2 {
@@ -56,6 +60,7 @@ impl L2 {
             crossing_latency: l2.crossing_latency,
             atomic_latency: l2.atomic_latency,
             stores_await_fetches: l2.stores_await_fetches,
+            counted: CounterSink::new(),
         }
     }
 
@@ -156,6 +161,9 @@ impl L2 {
     }
 
     pub fn take_counters(&mut self, sink: &mut CounterSink) {
+        for (name, count) in std::mem::take(&mut self.counted) {
+            *sink.entry(name).or_default() += count;
+        }
         self.slices.iter_mut().for_each(|it| it.take_counters(sink));
     }
 

@@ -182,6 +182,12 @@ impl Program {
         self.insts[inst].op
     }
 
+    /// What an instruction does, if it is an access.
+    pub fn role(&self, inst: InstId) -> AccessRole {
+        let last = self.ops_of(inst..inst.next()).last();
+        last.map_or(AccessRole::Load, |it| self.ops[it as usize].action.role())
+    }
+
     /// Whether a loop round the instruction may be waiting for another work-item.
     pub fn polls(&self, inst: InstId) -> bool {
         self.insts[inst].polls

@@ -3,17 +3,26 @@
 //! Only a launch that has the chip to itself is sampled. All choices follow from simulated
 //! counts, so they are the same in every run.
 
+mod footprints;
+mod gap;
+mod measurements;
 mod repeats;
 mod stretches;
+mod untimed;
 mod warming;
 
-use repeats::{Kinds, Repeats, Samples, Timed};
-pub(crate) use stretches::Reading;
-use stretches::Stretches;
-pub(crate) use warming::Warming;
-use warploom_isa::{Untimed, UntimedState};
+use std::sync::Arc;
 
+pub(crate) use measurements::Reading;
+use repeats::{Kinds, Repeats, Samples, Timed};
+use stretches::{Skip, Stretches};
+use untimed::{UntimedLeg, WarmL2};
+pub(crate) use warming::Warming;
+use warploom_isa::UntimedState;
+
+use crate::description::Hardware;
 use crate::dispatcher::Dispatch;
+use crate::time::Cycle;
 use crate::{CommandId, LaunchResult, Outcome};
 
 /// How much of a launch's result is an estimate.
@@ -28,7 +37,7 @@ pub struct Estimate {
 
 pub(crate) struct Sampler {
     threads: usize,
-    compute_units: u32,
+    hardware: Arc<Hardware>,
     repeats: Repeats,
     current: Option<Sampled>,
     latest: Turn,
@@ -49,8 +58,8 @@ struct Sampled {
     kinds: Kinds,
     wave: u64,
     plan: Plan,
-    /// The work-groups that run before any more are timed, and the number after the last.
-    gap: Option<(Box<dyn Untimed>, u64)>,
+    /// The work-groups that run before any more are timed.
+    leg: Option<UntimedLeg>,
 }
 
 enum Plan {
@@ -62,10 +71,10 @@ enum Plan {
 }
 
 impl Sampler {
-    pub fn new(threads: usize, compute_units: u32) -> Self {
+    pub fn new(threads: usize, hardware: &Arc<Hardware>) -> Self {
         Self {
             threads,
-            compute_units,
+            hardware: Arc::clone(hardware),
             repeats: Repeats::default(),
             current: None,
             latest: Turn::Timed,
@@ -79,7 +88,7 @@ impl Sampler {
             return true;
         };
         let kinds = Kinds::of(launch, skippable.digest());
-        let resident = u64::from(launch.occupancy.groups * self.compute_units);
+        let resident = u64::from(launch.occupancy.groups * self.hardware.compute_units);
         let wave = resident.next_multiple_of(launch.execution.cluster_groups().into());
         let repeated = match self.latest {
             Turn::WarmUp => None,
@@ -93,18 +102,22 @@ impl Sampler {
         };
         let plan = match repeated {
             Some(samples) => Plan::Repeat(samples, 0),
-            None => Plan::Stretches(Stretches::new(wave, groups)),
+            None => {
+                let l2_cycles = self.hardware.dram_cycles(self.hardware.l2.size);
+                Plan::Stretches(Stretches::new(wave, groups, l2_cycles))
+            }
         };
-        let (id, gap) = (launch.id, None);
+        let (id, leg) = (launch.id, None);
         let sampled = self.current.insert(Sampled {
             id,
             kinds,
             wave,
             plan,
-            gap,
+            leg,
         });
         if !is_timed {
-            sampled.skip(dispatch, groups, self.threads);
+            let recorded = 0;
+            sampled.leg = UntimedLeg::take(dispatch, Skip { groups, recorded }, wave, self.threads);
         }
         is_timed
     }
@@ -117,37 +130,38 @@ impl Sampler {
             .filter(|it| it.id == dispatch.launch.id)
             && let Plan::Stretches(stretches) = &mut sampled.plan
             && stretches.is_due(dispatch.placed)
-            && let groups @ 1.. = stretches.read(read(dispatch), dispatch.unplaced())
         {
-            sampled.skip(dispatch, groups, self.threads);
+            stretches.read(read(dispatch), dispatch.unplaced());
+            sampled.start_next_leg(dispatch, self.threads);
         }
     }
 
     /// The launch that has work-groups to run untimed.
     pub fn launch_in_gap(&self) -> Option<CommandId> {
         let sampled = self.current.as_ref()?;
-        sampled.gap.is_some().then_some(sampled.id)
+        sampled.leg.is_some().then_some(sampled.id)
     }
 
     /// Runs them for a while. Returns the cycles that all untimed work of the launch stands for.
-    pub fn run_gap(&mut self, dispatch: &mut Dispatch) -> u64 {
+    pub fn run_gap(&mut self, dispatch: &mut Dispatch, now: Cycle, warm_l2: WarmL2) -> u64 {
         let Some(sampled) = &mut self.current else {
             return 0;
         };
         let is_wanted = |_: &_| !dispatch.launch.is_stopped();
-        if let Some((mut groups, end)) = sampled.gap.take().filter(is_wanted) {
-            let state = groups.run();
+        if let Some(mut leg) = sampled.leg.take().filter(is_wanted) {
+            let state = leg.run(&dispatch.launch, &self.hardware, now, warm_l2);
+            let work = leg.work(&self.hardware);
             match &mut sampled.plan {
-                Plan::Stretches(stretches) => stretches.count(groups.instructions()),
-                Plan::Repeat(_, instructions) => *instructions = groups.instructions(),
+                Plan::Stretches(stretches) => stretches.count(work),
+                Plan::Repeat(_, instructions) => *instructions = work.instructions,
                 Plan::Whole => {}
             }
             match state {
-                UntimedState::Working => sampled.gap = Some((groups, end)),
-                UntimedState::Done => {}
+                UntimedState::Working => sampled.leg = Some(leg),
+                UntimedState::Done => sampled.start_next_leg(dispatch, self.threads),
                 // The launch will fail, and the model is what can say who waits for what.
                 UntimedState::Stuck(group) => {
-                    dispatch.skipped -= end - group;
+                    dispatch.skipped -= leg.end - group;
                     sampled.plan = Plan::Whole;
                 }
             }
@@ -210,11 +224,11 @@ impl Sampler {
 }
 
 impl Sampled {
-    fn skip(&mut self, dispatch: &mut Dispatch, groups: u64, threads: usize) {
-        let gap = dispatch.next_group()..dispatch.next_group() + groups;
-        if let Some(skippable) = dispatch.launch.execution.skippable() {
-            self.gap = Some((skippable.untimed(gap.clone(), self.wave, threads), gap.end));
-            dispatch.skipped += groups;
+    fn start_next_leg(&mut self, dispatch: &mut Dispatch, threads: usize) {
+        if let Plan::Stretches(stretches) = &mut self.plan
+            && let Some(skip) = stretches.next_leg(dispatch.unplaced())
+        {
+            self.leg = UntimedLeg::take(dispatch, skip, self.wave, threads);
         }
     }
 }

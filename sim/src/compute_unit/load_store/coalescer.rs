@@ -5,12 +5,11 @@ use std::ops::Range;
 use warploom_isa::{AccessRecord, LaneMask, Pattern, Records, Space};
 
 use crate::address::{Divisor, LineAddress, Words};
-use crate::compute_unit::warp::Warp;
 use crate::description::Hardware;
 
 /// What an access needs of one line.
 #[derive(Clone, Copy)]
-pub(super) struct Touch {
+pub(crate) struct Touch {
     pub line: LineAddress,
     pub words: Words,
     /// The lanes whose first byte lies here.
@@ -34,7 +33,7 @@ impl Touch {
     }
 }
 
-pub(super) struct Coalescer {
+pub(crate) struct Coalescer {
     touches: Vec<Touch>,
     /// A filter that spares most searches of `touches`.
     seen: [u64; 4],
@@ -64,15 +63,14 @@ impl Coalescer {
         &self.touches
     }
 
+    /// The warp's private memory starts `private_region` bytes into that of the chip.
     #[inline]
-    pub fn gather(&mut self, warp: &Warp, record: &AccessRecord) {
+    pub fn gather(&mut self, records: &Records, record: &AccessRecord, private_region: u64) {
         self.touches.clear();
         self.seen = [0; 4];
         match record.space {
-            Space::Private => {
-                self.gather_private(&warp.reader.records, record, warp.private_region)
-            }
-            _ => self.gather_global(&warp.reader.records, record),
+            Space::Private => self.gather_private(records, record, private_region),
+            _ => self.gather_global(records, record),
         }
     }
 
@@ -98,8 +96,7 @@ impl Coalescer {
         }
     }
 
-    /// The warp's private memory starts `region` bytes into that of the chip. Its lanes take turns
-    /// word by word, so that the same variable of all lanes lies side by side.
+    /// Lanes take turns word by word, so that the same variable of all lanes lies side by side.
     fn gather_private(&mut self, records: &Records, record: &AccessRecord, region: u64) {
         for lane in record.lanes.iter() {
             let first = records.address(record, lane) as u32 as u64;

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use access::Access;
 pub(super) use banks::RecentShapes;
-use coalescer::Coalescer;
+pub(crate) use coalescer::{Coalescer, Touch};
 use constant_cache::ConstantCache;
 use global_path::GlobalPath;
 use local_memory::LocalMemory;
@@ -256,7 +256,8 @@ impl LoadStore {
             } else if record.space == Space::Local {
                 self.local_memory.access(access, record, pipeline);
             } else if !record.lanes.is_empty() {
-                coalescer.gather(access.warp, record);
+                let warp = &access.warp;
+                coalescer.gather(&warp.reader.records, record, warp.private_region);
                 if access
                     .warp
                     .trace
