@@ -46,7 +46,7 @@ pub use {
     error::warn,
     interrupt::{interrupt, is_interrupted},
     outputs::{FailedBuild, Session, check_overwrites},
-    settings::LineFlaw,
+    settings::CodeFlaw,
     warploom_frontend as compiler, warploom_isa as isa,
     warploom_jit::{FaultKind, Image, ImageFormat, sync},
     warploom_sim as sim, warploom_traces as traces,

@@ -68,12 +68,12 @@ impl Explain {
                 Change::Code(flaw) => options.push(OsString::from(format!("--without={flaw}"))),
             }
             let outcome = batch::launch(&self.workload, &options, settings, threads)?;
-            Ok(Explanation::times(&base, outcome))
+            Ok(Explanation::times(&base, &experiment.change, outcome))
         };
         let label = (!self.batch.quiet).then_some("explain");
         let times = batch::in_parallel(&experiments, threads, label, try_out)?;
 
-        let explanation = Explanation::new(&base.statistics, &experiments, &times);
+        let explanation = Explanation::new(&base.statistics, &gpu, &experiments, &times);
         if let Some(path) = &self.csv {
             traces::write_output(path, &explanation.to_csv()?)?;
         }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use warploom_runtime::{
-    LineFlaw, Numbers, Playback, Session, Settings, Workload, check_overwrites,
+    CodeFlaw, Numbers, Playback, Session, Settings, Workload, check_overwrites,
 };
 
 use super::warn;
@@ -26,9 +26,9 @@ pub struct Launch {
     #[arg(long, value_name = "KEY=VALUE")]
     edit: Vec<String>,
 
-    /// Time the launches as if a line did not have a flaw.
+    /// Time the launches as if their code did not have a flaw.
     #[arg(long, hide = true)]
-    without: Option<LineFlaw>,
+    without: Option<CodeFlaw>,
 
     /// Simulate only these launches, such as 3 or 0,4-7; earlier ones run in functional mode
     #[arg(long, value_name = "LIST")]

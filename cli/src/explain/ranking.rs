@@ -6,10 +6,11 @@ use std::fmt;
 
 use anyhow::Result;
 use serde::Serialize;
+use warploom_runtime::Description;
 use warploom_runtime::traces::text::{count, counted, one_line};
 use warploom_runtime::traces::{LaunchStats, Statistics};
 
-use super::{Change, Experiment};
+use super::plan::{Change, Experiment, suspects};
 use crate::batch::Run;
 use crate::text::as_cell;
 
@@ -45,7 +46,7 @@ struct Trial {
     name: String,
     /// What `--set` would take, if the design was changed.
     overrides: String,
-    /// The file and line, if the code was.
+    /// The file and line, if one line was.
     line: Option<(String, u32)>,
     /// Or why there is none.
     time: Result<Time, String>,
@@ -81,9 +82,11 @@ pub struct Times(Result<BTreeMap<String, Time>, String>);
 
 impl Explanation {
     /// A run that warns of something else than the first one did has not done what was asked.
-    pub fn times(base: &Run, outcome: Result<Run, String>) -> Times {
+    pub fn times(base: &Run, change: &Change, outcome: Result<Run, String>) -> Times {
         Times(outcome.and_then(|run| {
-            if base.warning.is_empty() && !run.warning.is_empty() {
+            // Another design may meet the same fault in another work-item.
+            let is_comparable = base.warning.is_empty() || matches!(change, Change::Code(_));
+            if is_comparable && !run.warning.is_empty() && run.warning != base.warning {
                 return Err(run.warning);
             }
             let kernels = by_kernel(&run.statistics).into_iter();
@@ -93,13 +96,18 @@ impl Explanation {
         }))
     }
 
-    pub fn new(base: &Statistics, experiments: &[Experiment], times: &[Times]) -> Self {
+    pub fn new(
+        base: &Statistics,
+        gpu: &Description,
+        experiments: &[Experiment],
+        times: &[Times],
+    ) -> Self {
         let kernel = |(name, launches): (&str, Vec<&LaunchStats>)| {
             let time = Time::of(&launches);
             let own = experiments
                 .iter()
                 .zip(times)
-                .filter(|(it, _)| concerns(it, &launches));
+                .filter(|(it, _)| concerns(it, &launches, gpu));
             let mut trials: Vec<_> = own
                 .map(|(it, times)| Trial::new(it, times, name, time))
                 .collect();
@@ -144,16 +152,19 @@ impl Explanation {
     }
 }
 
-/// A change to a line says nothing about a kernel that does not run it.
-fn concerns(experiment: &Experiment, launches: &[&LaunchStats]) -> bool {
-    let Change::Code(flaw) = &experiment.change else {
+/// A change to code says nothing about a kernel that does not run the line, or have the flaw.
+fn concerns(experiment: &Experiment, launches: &[&LaunchStats], gpu: &Description) -> bool {
+    let Change::Code(code) = &experiment.change else {
         return true;
+    };
+    let Some((file, line)) = &code.line else {
+        return launches.iter().any(|it| suspects(it, gpu).contains(code));
     };
     let mut lines = launches
         .iter()
         .flat_map(|it| &it.timing)
         .flat_map(|it| &it.lines);
-    lines.any(|it| it.line == Some(flaw.line) && it.file.as_ref() == Some(&flaw.file))
+    lines.any(|it| it.line == Some(*line) && it.file.as_ref() == Some(file))
 }
 
 impl Trial {
@@ -165,7 +176,7 @@ impl Trial {
             |of: fn(&Time) -> u64| Some(1.0 - of(&time.ok()?) as f64 / of(&before).max(1) as f64);
         let (overrides, line) = match &experiment.change {
             Change::Design(changes) => (changes.join(","), None),
-            Change::Code(flaw) => (String::new(), Some((flaw.file.clone(), flaw.line))),
+            Change::Code(code) => (String::new(), code.line.clone()),
         };
         Self {
             name: experiment.name.clone(),
@@ -177,9 +188,13 @@ impl Trial {
         }
     }
 
-    /// A finding that its experiment does not bear out is worth knowing too.
+    fn is_of_code(&self) -> bool {
+        self.overrides.is_empty()
+    }
+
+    /// A suspicion that its experiment does not bear out is worth knowing too.
     fn is_notable(&self) -> bool {
-        self.line.is_some()
+        self.is_of_code()
             || self
                 .gain
                 .zip(self.active_gain)
@@ -232,7 +247,7 @@ impl fmt::Display for Kernel {
         )?;
         writeln!(f, "  gain  active  experiment")?;
         let notable = self.trials.iter().filter(|it| it.is_notable()).enumerate();
-        let shown = notable.filter(|(rank, it)| *rank < MOST_ROWS || it.line.is_some());
+        let shown = notable.filter(|(rank, it)| *rank < MOST_ROWS || it.is_of_code());
         let shown: Vec<_> = shown.map(|(_, trial)| trial).collect();
         for trial in &shown {
             let share = |gain: Option<f64>| {

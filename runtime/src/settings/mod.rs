@@ -1,6 +1,6 @@
 //! What a user chooses: each setting is a field, a command-line option and a variable.
 
-mod line_flaw;
+mod code_flaw;
 mod numbers;
 mod outputs;
 
@@ -12,7 +12,7 @@ use clap::builder::BoolishValueParser;
 use clap::error::ContextKind;
 use clap::{Args, FromArgMatches, ValueEnum};
 
-pub use self::line_flaw::LineFlaw;
+pub use self::code_flaw::CodeFlaw;
 pub use self::numbers::Numbers;
 pub use self::outputs::{OutputSettings, TraceDetail};
 use crate::{Description, Error};
@@ -72,7 +72,7 @@ pub struct Settings {
     /// A flaw that the timing model is not to see.
     #[arg(skip)]
     #[doc(hidden)]
-    pub without: Option<LineFlaw>,
+    pub without: Option<CodeFlaw>,
 
     /// The folder of the [`Session`](crate::Session) that the device is part of.
     #[arg(long, env = "WARPLOOM_SESSION", hide = true)]

@@ -1,63 +1,29 @@
-//! What a launch would take if one source line did not have one of its flaws.
+//! What a launch would take if its code did not have one of its flaws.
 //!
 //! The kernel still computes what it always did. Only the code and the records that the timing
 //! model sees are changed, so the model itself needs to know nothing of this.
 
 mod accesses;
 mod barriers;
+mod code;
+mod flaw;
+mod packing;
+mod records;
 
-use std::fmt;
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, EntitySet};
-use warploom_isa::{
-    AluOp, Execution, InstId, Kernel, Location, NdRange, Op, Precision, Readings, Records,
-    Skippable, Space, Stop, Type, WorkGroup,
-};
+use cranelift_entity::EntitySet;
+use warploom_isa::{Execution, InstId, Kernel, Location, NdRange, Skippable, WorkGroup};
 
-use self::accesses::Layout;
+use self::accesses::{Layout, Readdressed};
 use self::barriers::FreeBarriers;
+pub use self::flaw::Flaw;
+use self::packing::Packed;
 use crate::description::Hardware;
 
-/// Something that a line costs more than it has to. It prints as what the line is like without it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
-pub enum Flaw {
-    /// Without it, the lanes of a local access use consecutive words.
-    Conflicts,
-    /// Without it, a global access moves its bytes side by side, in one of the lines that it touched.
-    Scattering,
-    /// Without it, the lanes of a constant load read one address.
-    ScatteredConstants,
-    /// Without it, private memory is not accessed at all.
-    PrivateMemory,
-    /// Without it, no warp waits at the barrier.
-    Barrier,
-    /// Without it, an integer division is one operation.
-    Division,
-    /// Without it, math functions are the native ones.
-    PreciseMath,
-    /// Without it, arithmetic on doubles costs what it does on floats.
-    Doubles,
-}
-
-impl fmt::Display for Flaw {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Conflicts => "without its conflicts",
-            Self::Scattering => "coalesced",
-            Self::ScatteredConstants => "with one constant for all lanes",
-            Self::PrivateMemory => "without private memory",
-            Self::Barrier => "with its barrier free",
-            Self::Division => "with its division free",
-            Self::PreciseMath => "with native math",
-            Self::Doubles => "in single precision",
-        })
-    }
-}
-
 /// A launch without a flaw.
+///
+/// Simulate it on one thread: atomics on one word may now be served in different parts of the L2.
 pub struct WhatIf(Arc<Shared>);
 
 struct Shared {
@@ -71,32 +37,22 @@ struct Shared {
 }
 
 impl WhatIf {
-    /// Fails with the reason if the flaw cannot be taken out of this kernel.
+    /// Takes a flaw out of a line, or with none out of all lines. Fails with the reason if that
+    /// cannot be done in this kernel.
     pub fn new(
         real: Arc<dyn Execution>,
         flaw: Flaw,
-        line: Location,
+        line: Option<Location>,
         hardware: &Hardware,
     ) -> Result<Self, &'static str> {
         let mut kernel = real.kernel().clone();
-        let mut ops = kernel.insts.values().map(|inst| inst.op);
-        if flaw == Flaw::Barrier && ops.any(|op| op.is_effect() || matches!(op, Op::Named(_))) {
-            return Err(
-                "the order of the kernel's atomics or other effects depends on its barriers",
-            );
-        }
         let mut chosen = EntitySet::new();
-        let insts = kernel.insts.iter_mut();
-        for (id, inst) in insts.filter(|(_, inst)| inst.location == Some(line)) {
-            chosen.insert(id);
-            inst.op = cheaper(inst.op, flaw);
+        for (id, inst) in &kernel.insts {
+            if line.is_none() || inst.location == line {
+                chosen.insert(id);
+            }
         }
-        let accesses = chosen.iter().filter_map(|id| kernel.insts[id].op.access());
-        let spaces: Vec<_> = accesses.map(|it| it.space).collect();
-        let is_global = !spaces.is_empty() && spaces.iter().all(|it| *it == Space::Global);
-        if flaw == Flaw::Conflicts && is_global {
-            return Err("atomics in global memory take their order from their addresses");
-        }
+        code::mend(&mut kernel, &chosen, flaw)?;
         Ok(Self(Arc::new(Shared {
             real,
             kernel,
@@ -105,25 +61,6 @@ impl WhatIf {
             layout: Layout::new(hardware),
             warp_size: hardware.warp_size.into(),
         })))
-    }
-}
-
-fn cheaper(op: Op, flaw: Flaw) -> Op {
-    match (flaw, op) {
-        (Flaw::Division, Op::Alu(AluOp::Div | AluOp::Rem, ty)) if !ty.is_float() => {
-            Op::Alu(AluOp::And, ty)
-        }
-        (Flaw::PreciseMath, Op::Math(function, Type::F32, Precision::Full)) => {
-            Op::Math(function, Type::F32, Precision::Native)
-        }
-        (Flaw::Doubles, Op::Alu(op, Type::F64)) => Op::Alu(op, Type::F32),
-        (Flaw::Doubles, Op::Compare(op, Type::F64)) => Op::Compare(op, Type::F32),
-        (Flaw::Doubles, Op::Math(function, Type::F64, it)) => Op::Math(function, Type::F32, it),
-        // These would not be there, and `Pack` costs nothing.
-        (Flaw::Doubles, Op::Convert(it)) if it.from.is_float() && it.to.is_float() => {
-            Op::Alu(AluOp::Pack, Type::U64)
-        }
-        _ => op,
     }
 }
 
@@ -137,7 +74,10 @@ impl Execution for WhatIf {
     }
 
     fn local_bytes(&self) -> u32 {
-        self.0.real.local_bytes()
+        match self.0.flaw {
+            Flaw::Footprint => 0,
+            _ => self.0.real.local_bytes(),
+        }
     }
 
     fn cluster_groups(&self) -> u32 {
@@ -150,49 +90,11 @@ impl Execution for WhatIf {
 
     fn start(&self, group: u64) -> Box<dyn WorkGroup> {
         let (shared, real) = (Arc::clone(&self.0), self.0.real.start(group));
-        if shared.flaw != Flaw::Barrier {
-            return Box::new(Readdressed { shared, real });
-        }
         let warps = self.range().items_in(group).div_ceil(shared.warp_size);
-        Box::new(FreeBarriers::new(shared, real, warps as usize))
-    }
-}
-
-/// A work-group whose chosen accesses go elsewhere.
-struct Readdressed {
-    shared: Arc<Shared>,
-    real: Box<dyn WorkGroup>,
-}
-
-impl WorkGroup for Readdressed {
-    fn run_ahead(&mut self, warp: usize, budget: u32, records: &mut Records) -> Stop {
-        let (spans, mut next) = (records.spans.len(), records.accesses.len());
-        let stop = self.real.run_ahead(warp, budget, records);
-        let Shared {
-            kernel,
-            flaw,
-            chosen,
-            layout,
-            ..
-        } = &*self.shared;
-        let spans = records.spans[spans..].to_vec();
-        let insts = spans.iter().flat_map(|it| it.start.index()..it.end.index());
-        let insts = insts.map(InstId::new);
-        for id in insts.filter(|&id| kernel.insts[id].op.touches_memory()) {
-            while let Some(&record) = records.accesses.get(next) {
-                if chosen.contains(id) {
-                    records.accesses[next] = layout.mend(record, *flaw, records);
-                }
-                next += 1;
-                if !record.continued {
-                    break;
-                }
-            }
+        match shared.flaw {
+            Flaw::Barrier => Box::new(FreeBarriers::new(shared, real, warps as usize)),
+            Flaw::IdleLanes => Box::new(Packed::new(shared, real, warps as usize)),
+            _ => Box::new(Readdressed::new(shared, real, group * warps)),
         }
-        stop
-    }
-
-    fn wake(&mut self, warp: usize, readings: Readings) {
-        self.real.wake(warp, readings);
     }
 }

@@ -115,12 +115,13 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// What an experiment takes out of the finding's line, if it can take the cause away.
+    /// What an experiment takes out of the finding's code, if it can take the cause away.
     #[doc(hidden)]
     pub fn flaw(self) -> Option<Flaw> {
         Some(match self {
             Self::Coalescing => Flaw::Scattering,
             Self::BankConflicts | Self::Atomics => Flaw::Conflicts,
+            Self::IdleLanes => Flaw::IdleLanes,
             Self::Barriers => Flaw::Barrier,
             Self::PrivateMemory => Flaw::PrivateMemory,
             Self::ConstantMemory => Flaw::ScatteredConstants,

@@ -14,13 +14,13 @@ use super::hang::{Deadlock, Wait};
 use super::model::{Ended, Model, Step};
 use crate::device::command::LaunchWork;
 use crate::error::warn;
-use crate::{Caches, LineFlaw, Mode, Settings};
+use crate::{Caches, CodeFlaw, Mode, Settings};
 
 pub struct TimingModel {
     description: Arc<Description>,
     gpu: Gpu,
     caches: Caches,
-    without: Option<LineFlaw>,
+    without: Option<CodeFlaw>,
     events: BTreeMap<CommandId, u64>,
     launches: BTreeMap<u64, CommandId>,
     traced: Vec<(u64, Event)>,
@@ -29,7 +29,10 @@ pub struct TimingModel {
 impl TimingModel {
     pub fn new(description: Arc<Description>, settings: &Settings) -> Self {
         let mut options = Options::default();
-        options.threads = settings.thread_count();
+        options.threads = match settings.without {
+            Some(_) => 1,
+            None => settings.thread_count(),
+        };
         options.max_cycles = settings.max_cycles.map(u64::from);
         options.sampled = settings.mode == Mode::Sampled;
         let gpu = Gpu::new(&description, options);
@@ -50,16 +53,10 @@ impl TimingModel {
         let Some(without) = &self.without else {
             return real;
         };
-        let line = without.location_in(work.kernel.module());
-        let has_line = |&line: &_| {
-            real.kernel()
-                .insts
-                .values()
-                .any(|it| it.location == Some(line))
-        };
-        let Some(line) = line.filter(has_line) else {
+        let line = without.location_in(work.kernel.module(), real.kernel());
+        if line.is_none() && without.line.is_some() {
             return real;
-        };
+        }
         match WhatIf::new(Arc::clone(&real), without.flaw, line, &self.description) {
             Ok(changed) => Arc::new(changed),
             Err(reason) => {
