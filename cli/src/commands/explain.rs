@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use warploom_runtime::traces::{self, Report};
+use warploom_runtime::traces::{self, ProblemKind, Report};
 use warploom_runtime::{Workload, check_overwrites};
 
 use super::{Batch, Design, show, warn};
@@ -18,6 +18,10 @@ pub struct Explain {
     /// A launch file, or the folder of a capture
     #[arg(value_name = "FILE|DIR")]
     workload: PathBuf,
+
+    /// Run this program in place of the launch file's `source`
+    #[arg(long, value_name = "FILE")]
+    source: Option<PathBuf>,
 
     /// Write a report with the gains drawn in it
     #[arg(long, value_name = "FILE.html")]
@@ -38,13 +42,22 @@ impl Explain {
     pub fn execute(self) -> Result<ExitCode> {
         let settings = self.batch.settings(&self.design);
         let gpu = settings.description()?;
-        let mut inputs = Workload::open(&self.workload)?.files();
+        let mut workload = Workload::open(&self.workload)?;
+        let (mut options, threads) = (self.batch.options(), self.batch.threads());
+        options.push("--excuse-budgets".into());
+        if let Some(source) = &self.source {
+            workload.replace_source(source)?;
+            options.push(OsString::from_iter([
+                "--source=".as_ref(),
+                source.as_os_str(),
+            ]));
+        }
+        let mut inputs = workload.files();
         inputs.extend(settings.description_file());
         let mut outputs = self.csv.iter().chain(&self.report).map(PathBuf::as_path);
         check_overwrites(outputs.clone(), &inputs)?;
         outputs.try_for_each(traces::check_writable)?;
 
-        let (options, threads) = (self.batch.options(), self.batch.threads());
         let mut with_report = settings.clone();
         with_report.outputs.report.clone_from(&self.report);
         let base = match batch::launch(&self.workload, &options, with_report, threads)? {
@@ -56,6 +69,10 @@ impl Explain {
                 return Ok(ExitCode::from(FAULTED));
             }
         };
+        let problems = base.statistics.problems.iter();
+        for broken in problems.filter(|it| it.kind == ProblemKind::Budget) {
+            warn(&broken.message);
+        }
         if !base.warning.is_empty() {
             warn(&base.warning);
         }

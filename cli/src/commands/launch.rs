@@ -30,6 +30,10 @@ pub struct Launch {
     #[arg(long, hide = true)]
     without: Option<CodeFlaw>,
 
+    /// Leave a broken budget to the statistics and the report, and do not fail for it.
+    #[arg(long, hide = true)]
+    excuse_budgets: bool,
+
     /// Simulate only these launches, such as 3 or 0,4-7; earlier ones run in functional mode
     #[arg(long, value_name = "LIST")]
     launches: Option<Numbers>,
@@ -56,6 +60,7 @@ impl Launch {
         check_overwrites(self.settings.outputs.files(), &workload.files())?;
         let mut playback = Playback::default();
         playback.launches = self.launches;
+        playback.excuses_budgets = self.excuse_budgets;
         playback.save_to = Some(self.out).filter(|_| !self.no_save);
         let session = Session::begin(&self.settings)?;
         let played = workload.play(session.settings(), &playback)?;

@@ -32,6 +32,9 @@ pub struct Playback {
     pub launches: Option<Numbers>,
     /// Where a launch file's `save` writes. If absent, nothing is saved.
     pub save_to: Option<PathBuf>,
+    /// Whether a broken budget is only in the outputs, and no mismatch.
+    #[doc(hidden)]
+    pub excuses_budgets: bool,
     /// If present, each launch's report is kept, with these events.
     #[doc(hidden)]
     pub events: Option<EventFilter>,
@@ -55,6 +58,8 @@ pub struct Played {
     pub mismatches: Vec<String>,
     /// Anything else that the user should know.
     pub notes: Vec<String>,
+    /// The broken budgets that are no mismatches.
+    excused: Vec<String>,
 }
 
 impl Workload {

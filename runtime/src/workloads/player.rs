@@ -159,9 +159,11 @@ impl<'a> Player<'a> {
     /// Something that tells the user and the outputs of a problem, once, from any thread.
     pub fn reporter(&self) -> impl Fn(Problem) + Send + use<> {
         let (played, device) = (self.played.clone(), self.device.clone());
+        let excuses_budgets = self.playback.excuses_budgets;
         move |problem| {
             let mut played = played.lock();
             let told = match problem.kind {
+                ProblemKind::Budget if excuses_budgets => &mut played.excused,
                 ProblemKind::Expect | ProblemKind::Budget => &mut played.mismatches,
                 _ => &mut played.notes,
             };
