@@ -16,5 +16,5 @@ pub use fields::Damaged;
 pub use host_program::libraries_behind_rpath;
 pub use names::demangle;
 pub(crate) use names::{short_name, spellings};
+pub(crate) use nvcc::compile;
 pub use nvcc::{NVCC_FLAGS, find_nvcc};
-pub(crate) use nvcc::{compile, is_plain};

@@ -64,9 +64,14 @@ fn from_wheels() -> Option<PathBuf> {
     toolkits.find(|toolkit| toolkit.is_dir())
 }
 
-/// Compiles the device code of a file for a GPU of this compute capability. Returns nvcc's warnings
-/// too.
-pub fn compile(path: &Path, options: &str, capability: u32) -> Result<(Binary, String), Error> {
+/// Compiles the device code of a file for a GPU of this compute capability. It may include from its
+/// own folder, and from one more. Returns nvcc's warnings too.
+pub fn compile(
+    path: &Path,
+    options: &str,
+    other_folder: Option<&Path>,
+    capability: u32,
+) -> Result<(Binary, String), Error> {
     let (nvcc, options) = (find_nvcc()?, checked(options)?);
     let folder =
         TempDir::with_prefix("warploom-").map_err(Error::system("make a temporary folder"))?;
@@ -88,8 +93,11 @@ pub fn compile(path: &Path, options: &str, capability: u32) -> Result<(Binary, S
     if !options.iter().any(|option| option == "-G") {
         command.arg("-lineinfo");
     }
+    if let Some(folder) = other_folder.and_then(|it| it.canonicalize().ok()) {
+        include_from(&folder, &mut command);
+    }
     command
-        .arg("-fatbin")
+        .args(["-fatbin", "-x", "cu"])
         .args(options)
         .arg("-o")
         .arg(&output)
@@ -106,8 +114,19 @@ pub fn compile(path: &Path, options: &str, capability: u32) -> Result<(Binary, S
     }
 }
 
+/// The preprocessor reads `CPATH` with no shell between, but that cannot hold a colon.
+fn include_from(folder: &Path, nvcc: &mut Command) {
+    let inherited = env::var_os("CPATH").filter(|it| !it.is_empty());
+    let inherited = inherited.iter().flat_map(env::split_paths);
+    if let Ok(all) = env::join_paths([folder.into()].into_iter().chain(inherited)) {
+        nvcc.env("CPATH", all);
+    } else if let Some(text) = folder.to_str().filter(|it| it.chars().all(is_plain)) {
+        nvcc.arg(format!("-I{text}"));
+    }
+}
+
 /// Whether a character means nothing to a shell.
-pub(crate) fn is_plain(character: char) -> bool {
+fn is_plain(character: char) -> bool {
     character.is_alphanumeric() || "-+_=./,:".contains(character)
 }
 

@@ -1,6 +1,6 @@
 //! Compiling a kernel's file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use warploom_frontend::{BuildOptions, Compiled, CudaOptions, Object, ObjectKind, Source, compile};
@@ -10,37 +10,103 @@ use crate::{Description, Error, cuda};
 /// Compiles a file of OpenCL C, which may include its neighbours, or one that ends in `.spv`, `.cu`
 /// or `.ptx`.
 pub fn compile_file(path: &Path, options: &str, gpu: &Description) -> Result<Compiled, Error> {
-    let bytes = read(path).map_err(Error::system(format!("read {}", path.display())))?;
-    refuse_utf16(path, &bytes)?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let silently = |object| Compiled {
-        object,
-        log: String::new(),
-    };
-    let Compiled { object, log } = match ending.to_str() {
-        Some("spv") => {
-            silently(Object::from_spirv(&bytes)?.with_options(&BuildOptions::parse(options)?))
+    SourceFile::new(path.into()).compile(options, gpu)
+}
+
+/// What a file holds, by its ending.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SourceKind {
+    OpenClC,
+    SpirV,
+    Cuda,
+    Ptx,
+}
+
+impl SourceKind {
+    /// `None` if the ending, in either case, is not that of a program.
+    pub fn of(path: &Path) -> Option<Self> {
+        Some(match path.extension()?.to_ascii_lowercase().to_str()? {
+            "cl" => Self::OpenClC,
+            "spv" => Self::SpirV,
+            "cu" => Self::Cuda,
+            "ptx" => Self::Ptx,
+            _ => return None,
+        })
+    }
+}
+
+/// A program's file, and what its build needs besides the user's options.
+pub(crate) struct SourceFile {
+    path: PathBuf,
+    kind: SourceKind,
+    /// A folder that it may include from, as well as its own.
+    pub other_folder: Option<PathBuf>,
+    /// Whether its variables must have names.
+    pub is_for_stepping: bool,
+}
+
+impl SourceFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self {
+            kind: SourceKind::of(&path).unwrap_or(SourceKind::OpenClC),
+            path,
+            other_folder: None,
+            is_for_stepping: false,
         }
-        Some("ptx") if options.is_empty() => silently(Object::from_ptx(&name, &bytes)?),
-        Some("ptx") => return Err(Error::Options("PTX takes no build options".into())),
-        Some("cu") => {
-            let (binary, log) = cuda::compile(path, options, gpu.compute_capability)?;
-            let object = binary.object(&name, gpu.compute_capability, CudaOptions::default())?;
-            Compiled { object, log }
+    }
+
+    pub fn takes_options(&self) -> bool {
+        self.kind != SourceKind::Ptx
+    }
+
+    pub fn compile(&self, options: &str, gpu: &Description) -> Result<Compiled, Error> {
+        let path = &self.path;
+        let bytes = read(path).map_err(Error::system(format!("read {}", path.display())))?;
+        refuse_utf16(path, &bytes)?;
+        if !options.is_empty() && !self.takes_options() {
+            return Err(Error::Options("PTX takes no build options".into()));
         }
-        _ => {
-            let folder = path
-                .with_file_name(".")
-                .display()
-                .to_string()
-                .replace('"', "\\\"");
-            let options = BuildOptions::parse(&format!("{options} -I \"{folder}\""))?;
-            compile(&Source::from_bytes(&name, &bytes), &[], &options)?
-        }
-    };
-    let object = Object::link([&object], ObjectKind::Executable);
-    Ok(Compiled { object, log })
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let silently = |object| Compiled {
+            object,
+            log: String::new(),
+        };
+        let Compiled { object, log } = match self.kind {
+            SourceKind::SpirV => {
+                silently(Object::from_spirv(&bytes)?.with_options(&BuildOptions::parse(options)?))
+            }
+            SourceKind::Ptx => silently(Object::from_ptx(&name, &bytes)?),
+            SourceKind::Cuda => {
+                // nvcc describes variables only in a build for debugging.
+                let options = options.to_owned() + if self.is_for_stepping { " -G" } else { "" };
+                let (folder, capability) = (self.other_folder.as_deref(), gpu.compute_capability);
+                let (binary, log) = cuda::compile(path, &options, folder, capability)?;
+                let object = binary.object(&name, capability, CudaOptions::default())?;
+                Compiled { object, log }
+            }
+            SourceKind::OpenClC => {
+                let own = path.with_file_name(".");
+                let includes = self
+                    .other_folder
+                    .iter()
+                    .chain([&own])
+                    .map(|it| include_option(it));
+                let options = options.to_owned() + &includes.collect::<String>();
+                compile(
+                    &Source::from_bytes(&name, &bytes),
+                    &[],
+                    &BuildOptions::parse(&options)?,
+                )?
+            }
+        };
+        let object = Object::link([&object], ObjectKind::Executable);
+        Ok(Compiled { object, log })
+    }
+}
+
+fn include_option(folder: &Path) -> String {
+    let text = folder.display().to_string().replace('"', "\\\"");
+    format!(" -I \"{text}\"")
 }
 
 /// Windows PowerShell and Notepad's "Unicode" save text so, and start it with a byte order mark.

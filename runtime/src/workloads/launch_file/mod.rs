@@ -24,8 +24,7 @@ use warploom_frontend::Object;
 pub use self::hints::explain_toml;
 use self::setup::{Ready, Setup};
 use super::Player;
-use crate::cuda::is_plain;
-use crate::device::source_file::{compile_file, read, refuse_utf16};
+use crate::device::source_file::{SourceFile, SourceKind, read, refuse_utf16};
 use crate::{Command, Description, Error, Mode};
 
 /// Launches that overlap are all held at once.
@@ -41,10 +40,7 @@ pub struct LaunchFile {
 
 impl LaunchFile {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        if path
-            .extension()
-            .is_some_and(|ending| ["cl", "spv", "cu", "ptx"].iter().any(|it| ending == *it))
-        {
+        if SourceKind::of(path).is_some() {
             let problem = "this is a kernel; a launch file is TOML that names it as `source`, with \
                            sizes and arguments";
             return Err(Error::workload(path.display(), problem));
@@ -137,15 +133,15 @@ impl LaunchFile {
     pub fn replace_source(&mut self, path: &Path) -> Result<(), Error> {
         let whole = read(path).and_then(|_| std::path::absolute(path));
         let whole = whole.map_err(Error::system(format!("read {}", path.display())))?;
-        let include = include_option(&self.path.with_file_name("."), &whole);
+        let takes_options = SourceFile::new(whole.clone()).takes_options();
         let main = self.main_source().cloned();
         for launch in &mut self.spec.launch {
             let (span, launch) = (launch.span(), launch.get_mut());
             let own = launch.source.as_ref().or(self.spec.source.as_ref());
             if own.map(Spanned::get_ref) == main.as_ref() {
-                let options = launch.options.as_deref().or(self.spec.options.as_deref());
-                let options = options.unwrap_or_default();
-                launch.options = include.as_ref().map(|it| format!("{options} {it}"));
+                if !takes_options {
+                    launch.options = Some(String::new());
+                }
                 launch.source = Some(Spanned::new(
                     own.map_or(span, Spanned::span),
                     whole.display().to_string(),
@@ -192,14 +188,22 @@ impl LaunchFile {
         Ok((source, options.map_or("", String::as_str)))
     }
 
+    fn source_file(&self, name: &str) -> SourceFile {
+        let path = self.folder().join(name);
+        let is_replacement = self.replacement.as_ref() == Some(&path);
+        let mut file = SourceFile::new(path);
+        file.other_folder = is_replacement.then(|| self.path.with_file_name("."));
+        file
+    }
+
     pub fn programs(&self, gpu: &Description) -> Result<Vec<Object>, Error> {
         let mut seen = BTreeSet::new();
         let mut programs = Vec::new();
         for launch in &self.spec.launch {
             let (source, options) = self.program_of(launch.get_ref(), &launch.span())?;
             if seen.insert((source.get_ref(), options)) {
-                let path = self.folder().join(source.get_ref());
-                programs.push(compile_file(&path, options, gpu)?.object);
+                let file = self.source_file(source.get_ref());
+                programs.push(file.compile(options, gpu)?.object);
             }
         }
         Ok(programs)
@@ -333,21 +337,4 @@ fn run_all(player: &mut Player, launches: &[Ready]) -> Result<bool, Error> {
     }
     player.end_phase();
     Ok(!player.has_stopped())
-}
-
-/// What lets `source` include from a folder, or `None` if it takes no options at all.
-fn include_option(folder: &Path, source: &Path) -> Option<String> {
-    match source.extension().and_then(|ending| ending.to_str()) {
-        Some("ptx") => None,
-        // nvcc runs in the source's folder, and can be given only plain paths.
-        Some("cu") => {
-            let folder = folder.canonicalize().unwrap_or_default();
-            let text = folder.to_str().filter(|it| it.chars().all(is_plain));
-            Some(text.map_or(String::new(), |it| format!("-I{it}")))
-        }
-        _ => {
-            let text = folder.display().to_string().replace('"', "\\\"");
-            Some(format!("-I \"{text}\""))
-        }
-    }
 }

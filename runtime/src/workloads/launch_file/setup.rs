@@ -14,8 +14,9 @@ use super::budget::Budget;
 use super::buffer::FileBuffer;
 use super::host_memory::HostMemory;
 use super::{LaunchFile, spec};
+use crate::device::source_file::SourceKind;
 use crate::workloads::range_of;
-use crate::{Argument, Buffer, Device, Error, Kernel, NdRange, Pipe, Program, compile_file};
+use crate::{Argument, Buffer, Device, Error, Kernel, NdRange, Pipe, Program};
 
 /// A launch that has been checked.
 pub struct Ready {
@@ -225,12 +226,10 @@ impl<'a> Setup<'a> {
         let (source, options) = file.program_of(launch, span)?;
         let key = (source.get_ref().clone(), options.to_owned());
         if !self.programs.contains_key(&key) {
-            let program = self
-                .build(&file.folder().join(&key.0), &key.1)
-                .map_err(|error| match error {
-                    Error::Build(warploom_frontend::Error::Compile(_)) => error,
-                    error => file.error(&source.span(), error),
-                });
+            let program = self.build(&key.0, &key.1).map_err(|error| match error {
+                Error::Build(warploom_frontend::Error::Compile(_)) => error,
+                error => file.error(&source.span(), error),
+            });
             self.programs.insert(key.clone(), program?);
         }
         let program = &self.programs[&key];
@@ -240,10 +239,9 @@ impl<'a> Setup<'a> {
         ) {
             (_, []) if program.module().refused.is_empty() => {
                 let name = Path::new(&key.0).file_name().unwrap_or_default().display();
-                let word = if key.0.ends_with(".cu") {
-                    "__global__"
-                } else {
-                    "kernel"
+                let word = match SourceKind::of(key.0.as_ref()) {
+                    Some(SourceKind::Cuda) => "__global__",
+                    _ => "kernel",
                 };
                 let problem = format_args!(
                     "{name} has no kernel; a kernel is a function that starts with `{word} void`"
@@ -261,14 +259,10 @@ impl<'a> Setup<'a> {
         }
     }
 
-    fn build(&mut self, path: &Path, options: &str) -> Result<Program, Error> {
-        // nvcc describes variables only in a build for debugging.
-        let is_cuda = path.extension().is_some_and(|ending| ending == "cu");
-        let options = match is_cuda && self.device.settings().stepping {
-            true => &format!("{options} -G"),
-            false => options,
-        };
-        let compiled = compile_file(path, options, self.device.description())?;
+    fn build(&mut self, name: &str, options: &str) -> Result<Program, Error> {
+        let mut source = self.file.source_file(name);
+        source.is_for_stepping = self.device.settings().stepping;
+        let compiled = source.compile(options, self.device.description())?;
         let log = compiled.log.trim_end();
         self.warnings.extend((!log.is_empty()).then(|| log.into()));
         self.device.load(&compiled.object)
