@@ -72,27 +72,37 @@ pub enum Language {
 }
 
 impl Language {
+    /// OpenCL's words with this language's, to be replaced in this order.
+    pub fn words(self) -> &'static [(&'static str, &'static str)] {
+        match self {
+            Self::OpenCl => &[],
+            Self::Cuda => &[
+                ("work-group", "block"),
+                ("Work-group", "Block"),
+                ("work-item", "thread"),
+                ("Work-item", "Thread"),
+                ("NDRange", "grid"),
+                ("local memory", "shared memory"),
+                ("Local memory", "Shared memory"),
+                ("local variable", "shared variable"),
+                ("local access", "shared access"),
+                ("Local access", "Shared access"),
+                ("Local atomic", "Shared atomic"),
+                ("private memory", "local memory"),
+                ("Private memory", "Local memory"),
+                ("private array", "local array"),
+                ("sub-group", "warp"),
+                (" a compute unit", " an SM"),
+                ("A compute unit", "An SM"),
+                ("compute unit", "SM"),
+            ],
+        }
+    }
+
     /// A message that is written in OpenCL's words, in this language's. Names in backquotes stay.
     pub fn reword(self, text: &str) -> String {
-        const CUDA_WORDS: [(&str, &str); 10] = [
-            ("work-group", "block"),
-            ("Work-group", "Block"),
-            ("work-item", "thread"),
-            ("Work-item", "Thread"),
-            ("local memory", "shared memory"),
-            ("Local memory", "Shared memory"),
-            ("local variable", "shared variable"),
-            ("private memory", "local memory"),
-            ("sub-group", "warp"),
-            ("compute unit", "SM"),
-        ];
-        let words = if self == Self::Cuda {
-            &CUDA_WORDS[..]
-        } else {
-            &[]
-        };
         let reword = |(index, part): (usize, &str)| {
-            let words = words.iter().filter(|_| index % 2 == 0);
+            let words = self.words().iter().filter(|_| index % 2 == 0);
             words.fold(part.to_owned(), |part, (old, new)| part.replace(old, new))
         };
         Vec::from_iter(text.split('`').enumerate().map(reword)).join("`")

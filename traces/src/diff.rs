@@ -127,12 +127,10 @@ impl<'a> Kernel<'a> {
     fn facts(&self) -> [(&'static str, String); 6] {
         let longest = self.launches.iter().max_by_key(|launch| launch.ns);
         let timing = longest.and_then(|launch| launch.timing.as_ref());
+        let language = longest.map(|launch| launch.language).unwrap_or_default();
         let causes = timing.map(|timing| {
-            timing
-                .verdict
-                .findings
-                .iter()
-                .map(|finding| finding.cause.to_string())
+            let findings = timing.verdict.findings.iter();
+            findings.map(|finding| language.reword(&finding.cause.to_string()))
         });
         let causes = causes
             .into_iter()

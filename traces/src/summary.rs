@@ -145,7 +145,7 @@ impl Summary {
             "1" => "1 work-item".into(),
             _ => format!("{global} work-items in work-groups of {group}"),
         };
-        writeln!(out, "{name}{which}: {shape}")?;
+        writeln!(out, "{name}{which}: {}", longest.language.reword(&shape))?;
         match longest.failure {
             Some(_) => {
                 row(out, "stopped", &timing.verdict.text)?;
@@ -183,6 +183,7 @@ fn write_kernels(out: &mut impl Write, kernels: &[(&String, &Totals)], ns: u64) 
 }
 
 fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) -> fmt::Result {
+    let reword = |text: &str| launch.language.reword(text);
     let ns = duration(launch.ns.unwrap_or(0));
     let cycles = count(launch.cycles.unwrap_or(0));
     row(
@@ -211,7 +212,7 @@ fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) ->
         "{:.0}% achieved of {:.0}% possible, limited by {}; {} a lane",
         timing.achieved_occupancy_percent,
         timing.occupancy_percent,
-        timing.occupancy_limit,
+        reword(&timing.occupancy_limit),
         counted(launch.registers.into(), "register"),
     );
     row(out, "occupancy", &occupancy)?;
@@ -223,7 +224,7 @@ fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) ->
         format!(
             "{} {}",
             percent(ratio(cycles, total)),
-            name.replace('_', " ")
+            reword(&name.replace('_', " "))
         )
     };
     row(
@@ -247,7 +248,11 @@ fn write_details(out: &mut impl Write, launch: &LaunchStats, timing: &Timing) ->
         row(
             out,
             "try first",
-            &format!("{}{line}. {}", finding.cause, finding.text),
+            &format!(
+                "{}{line}. {}",
+                reword(&finding.cause.to_string()),
+                finding.text
+            ),
         )
     })
 }
@@ -301,11 +306,12 @@ fn write_memory(out: &mut impl Write, launch: &LaunchStats) -> fmt::Result {
     let local =
         sum(["local_load_passes", "local_store_passes"]) + launch.counter("local_atomic_passes");
     let conflicts = counted(launch.counter("bank_conflicts"), "bank conflict");
+    let label = launch.language.reword("local memory");
     match local {
-        0 => row(out, "local memory", &conflicts)?,
+        0 => row(out, &label, &conflicts)?,
         _ => row(
             out,
-            "local memory",
+            &label,
             &format!("{conflicts} in {}", counted(local, "pass")),
         )?,
     }

@@ -9,7 +9,7 @@ use warploom_runtime::{CodeFlaw, Description};
 const SUSPECT: f64 = 0.1;
 
 pub struct Experiment {
-    /// What it changes, in words.
+    /// What it changes, or what the code is then like, in OpenCL's words.
     pub name: String,
     pub change: Change,
 }
@@ -30,10 +30,7 @@ pub fn plan(run: &Statistics, gpu: &Description) -> Vec<Experiment> {
     };
     let flaws = run.launches.iter().flat_map(|it| suspects(it, gpu));
     let of_code = flaws.map(|code| Experiment {
-        name: match &code.line {
-            Some((file, line)) => format!("{file}:{line} {}", code.flaw),
-            None => format!("the kernel {}", code.flaw),
-        },
+        name: code.flaw.to_string(),
         change: Change::Code(code),
     });
     let used = Relief::all().filter(|&relief| run.launches.iter().any(|it| could_gain(it, relief)));

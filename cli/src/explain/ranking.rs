@@ -109,7 +109,7 @@ impl Explanation {
                 .zip(times)
                 .filter(|(it, _)| concerns(it, &launches, gpu));
             let mut trials: Vec<_> = own
-                .map(|(it, times)| Trial::new(it, times, name, time))
+                .map(|(it, times)| Trial::new(it, times, launches[0], time))
                 .collect();
             trials.sort_by_key(|it| it.time.as_ref().map_or(u64::MAX, |it| it.cycles));
             let longest = launches.iter().max_by_key(|it| it.cycles);
@@ -168,18 +168,33 @@ fn concerns(experiment: &Experiment, launches: &[&LaunchStats], gpu: &Descriptio
 }
 
 impl Trial {
-    fn new(experiment: &Experiment, Times(times): &Times, kernel: &str, before: Time) -> Self {
+    fn new(
+        experiment: &Experiment,
+        Times(times): &Times,
+        launch: &LaunchStats,
+        before: Time,
+    ) -> Self {
         let time = times
             .as_ref()
-            .map(|it| it.get(kernel).copied().unwrap_or_default());
+            .map(|it| it.get(&launch.kernel).copied().unwrap_or_default());
         let saved =
             |of: fn(&Time) -> u64| Some(1.0 - of(&time.ok()?) as f64 / of(&before).max(1) as f64);
-        let (overrides, line) = match &experiment.change {
-            Change::Design(changes) => (changes.join(","), None),
-            Change::Code(code) => (String::new(), code.line.clone()),
+        let (subject, overrides, line) = match &experiment.change {
+            Change::Design(changes) => (String::new(), changes.join(","), None),
+            Change::Code(code) => {
+                let place = code
+                    .line
+                    .as_ref()
+                    .map(|(file, line)| format!("{file}:{line} "));
+                (
+                    place.unwrap_or("the kernel ".into()),
+                    String::new(),
+                    code.line.clone(),
+                )
+            }
         };
         Self {
-            name: experiment.name.clone(),
+            name: subject + &launch.language.reword(&experiment.name),
             overrides,
             line,
             gain: saved(|it| it.cycles),

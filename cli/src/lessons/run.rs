@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
-use warploom_runtime::isa::InstId;
+use warploom_runtime::isa::{InstId, Language};
 use warploom_runtime::sim::{Detail, Event, EventFilter, LaunchResult, WarpId};
 use warploom_runtime::traces::text::counted;
 use warploom_runtime::{Description, LaunchReport, Playback, Settings, Workload};
@@ -99,6 +99,11 @@ impl Run {
         )
     }
 
+    /// A text of OpenCL's words in those of the lesson's kernel.
+    pub fn reword(&self, text: &str) -> String {
+        self.launches[0].kernel.code().language.reword(text)
+    }
+
     /// The source line of an instruction of a launch.
     pub fn line(&self, launch: usize, inst: InstId) -> Option<u32> {
         Some(
@@ -117,8 +122,12 @@ impl Run {
             ""
         };
         let group = coordinates(range, range.group_id(warp.group));
+        let (unit, noun) = match self.launches[launch].kernel.code().language {
+            Language::OpenCl => ("unit", "group"),
+            Language::Cuda => ("SM", "block"),
+        };
         format!(
-            "{kernel:.10} unit {} group {group} warp {}",
+            "{kernel:.10} {unit} {} {noun} {group} warp {}",
             warp.unit, warp.warp
         )
         .trim_start()

@@ -21,8 +21,9 @@ pub fn list(recording: &Recording) -> Result<String, fmt::Error> {
         if warp.replace(step.warp) != Some(step.warp) {
             writeln!(
                 text,
-                "\nwarp {}: work-items {}",
+                "\nwarp {}: {} {}",
                 step.warp,
+                recording.language.reword("work-items"),
                 recording.warps[step.warp].join(" ")
             )?;
         }

@@ -10,6 +10,7 @@ mod values;
 mod variables;
 
 use anyhow::{Context, Result, ensure};
+use warploom_runtime::isa::Language;
 use warploom_runtime::traces::text::counted;
 use warploom_runtime::{LaunchReport, Mode, NdRange, Playback, Settings, Workload, traces};
 
@@ -51,13 +52,14 @@ pub fn record(workload: &Workload, settings: &Settings, choice: &Choice) -> Resu
             format!("--launch picks none of the {launches} that ran, which are counted from 0")
         })?;
     let (launch, range) = (report.number, &report.range);
+    let language = report.kernel.code().language;
     let group = match (&choice.group, report.faults.first()) {
-        (Some(position), _) => group_at(range, position)?,
+        (Some(position), _) => group_at(range, position, language)?,
         (None, Some(fault)) => {
             let axis = |n: usize| {
                 (fault.work_item[n] - u64::from(range.offset[n])) / u64::from(range.group_size[n])
             };
-            group_at(range, &[0, 1, 2].map(axis))?
+            group_at(range, &[0, 1, 2].map(axis), language)?
         }
         (None, None) => 0,
     };
@@ -69,11 +71,11 @@ pub fn record(workload: &Workload, settings: &Settings, choice: &Choice) -> Resu
         .find_map(|it| Some((it, it.history.as_ref()?)));
     let (report, history) = recorded
         .filter(|(_, history)| !history.executions.is_empty())
-        .context("the launch stopped before that work-group could start")?;
+        .context(language.reword("the launch stopped before that work-group could start"))?;
     Ok(Recording::new(report, history, &settings.description()?))
 }
 
-fn group_at(range: &NdRange, position: &[u64]) -> Result<u64> {
+fn group_at(range: &NdRange, position: &[u64], language: Language) -> Result<u64> {
     let counts = match position {
         [_] => vec![range.groups()],
         _ => range.group_counts().map(u64::from).to_vec(),
@@ -81,8 +83,9 @@ fn group_at(range: &NdRange, position: &[u64]) -> Result<u64> {
     ensure!(
         position.len() <= counts.len()
             && position.iter().zip(&counts).all(|(at, count)| at < count),
-        "--group picks none of the launch's {} work-groups, which are counted from 0",
+        "--group picks none of the launch's {} {}, which are counted from 0",
         traces::text::sizes(&range.group_counts()[..range.dimensions as usize]),
+        language.reword("work-groups"),
     );
     Ok(position
         .iter()

@@ -2,6 +2,7 @@
 
 const [recording] = readData("page");
 const { steps, instructions, splits, variables, warps, words: localWords, banks, files } = recording;
+const [ITEM, LOCAL_MEMORY] = recording.language;
 const UNSET = "?";
 const MOST_ROWS = 40;
 
@@ -63,7 +64,7 @@ function laneTable({ step, lineSteps, values }) {
     "table",
     { class: "cells" },
     row("lane", warps[step.warp].map((_, lane) => (active.includes(lane) ? lane : `${lane} off`))),
-    row("work-item", warps[step.warp]),
+    row(ITEM, warps[step.warp]),
     variables.map(variableRow),
     lineSteps.filter((it) => it.uses).map(accessRows),
   );
@@ -128,7 +129,7 @@ const lineField = html("input", { type: "number", min: 1, "aria-label": "Run to 
 const part = (id, attributes = {}) => html("div", { id, ...attributes });
 const region = (id, name) => part(id, { class: "wide", tabindex: 0, role: "region", "aria-label": name });
 const [statusBox, code, instruction] = [part("status", { role: "status" }), part("code"), html("pre", { class: "muted" })];
-const [lanes, memory, places] = [region("lanes", "Lanes"), region("memory", "Local memory"), part("warps", { class: "scroll" })];
+const [lanes, memory, places] = [region("lanes", "Lanes"), region("memory", LOCAL_MEMORY), part("warps", { class: "scroll" })];
 
 function runToLine(number) {
   const found = around((step) => step.ends_line && lineOf(step).number === number);
@@ -182,7 +183,7 @@ fill(document.body, {}, [
   ),
   html("section", {}, code, instruction),
   section("variables", "Lanes", "Green values were set by this line. A ? has not been set.", lanes),
-  localWords.length > 0 && section("local", "Local memory", "This line read the blue words and wrote the green ones.", memory),
+  localWords.length > 0 && section("local", LOCAL_MEMORY, "This line read the blue words and wrote the green ones.", memory),
   section("places", "Warps", null, places),
   html("p", { class: "muted keys" }, "Keys: → and ← for lines, . and , for instructions, w and W for warps, f for the fault."),
 ]);

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use warploom_runtime::isa::{
-    AluOp, Executed, History, InstId, Kernel, LaneMask, Listing, Location, Op, Waiting,
+    AluOp, Executed, History, InstId, Kernel, LaneMask, Language, Listing, Location, Op, Waiting,
 };
 use warploom_runtime::traces::text::{count, counted};
 use warploom_runtime::{Description, LaunchReport};
@@ -17,6 +17,8 @@ use crate::text::{coordinates, numbered};
 #[derive(Serialize)]
 pub struct Recording {
     pub title: String,
+    #[serde(serialize_with = "labels")]
+    pub language: Language,
     /// Say that the work-group went on beyond the last step, or why the launch stopped.
     pub notes: Vec<String>,
     /// For each warp, the global id of the work-item on each of its lanes.
@@ -91,6 +93,13 @@ pub struct Step {
     pub faults: Vec<String>,
 }
 
+/// The page's names for a work-item and for local memory.
+fn labels<S: Serializer>(language: &Language, to: S) -> Result<S::Ok, S::Error> {
+    ["work-item", "Local memory"]
+        .map(|it| language.reword(it))
+        .serialize(to)
+}
+
 fn is_false(flag: &bool) -> bool {
     !flag
 }
@@ -109,15 +118,20 @@ impl Recording {
             name: file.name.clone(),
             lines: file.text.lines().map(String::from).collect(),
         });
+        let group = format!(
+            "work-group {}: {}",
+            coordinates(range, range.group_id(history.group)),
+            counted(ids.len() as u64, "work-item"),
+        );
         let mut recording = Self {
             title: format!(
-                "{}, work-group {}: {} in {} on {}",
+                "{}, {} in {} on {}",
                 kernel.name,
-                coordinates(range, range.group_id(history.group)),
-                counted(ids.len() as u64, "work-item"),
+                kernel.language.reword(&group),
                 counted(warps.len() as u64, "warp"),
                 gpu.name(),
             ),
+            language: kernel.language,
             notes: notes(report, history),
             warps,
             files: files.collect(),
@@ -274,7 +288,8 @@ fn instructions(kernel: &Kernel) -> Vec<Instruction> {
 fn notes(report: &LaunchReport, history: &History) -> Vec<String> {
     let cut = history.is_cut.then(|| {
         let limit = count(History::LONGEST as u64);
-        format!("The work-group goes on: only its first {limit} warp instructions are recorded.")
+        let group = report.kernel.code().language.reword("work-group");
+        format!("The {group} goes on: only its first {limit} warp instructions are recorded.")
     });
     let mut variables = report.kernel.code().variables.values();
     let unnamed = variables.all(|it| it.declarations.is_empty()).then(|| {

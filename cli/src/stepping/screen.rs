@@ -107,9 +107,10 @@ fn lanes(state: &State, width: usize) -> Vec<String> {
         true => lane.to_string(),
         false => format!("{lane} off"),
     });
+    let item = recording.language.reword("work-item");
     let mut table = vec![
         (style("lane"), numbers.collect()),
-        (style("work-item"), ids.clone()),
+        (style(item.as_str()), ids.clone()),
     ];
     let (mut common, assigned) = (Vec::new(), state.assigned());
     for (index, variable) in recording.variables.iter().enumerate() {
@@ -219,7 +220,8 @@ fn local_memory(state: &State, width: usize) -> Vec<String> {
         };
     }
     let heading = format!(
-        "Local memory from {}; [ ] marks what this line touched",
+        "{} from {}; [ ] marks what this line touched",
+        recording.language.reword("Local memory"),
         first_word.name
     );
     [String::new(), heading].into_iter().chain(rows).collect()

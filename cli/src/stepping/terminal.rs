@@ -122,6 +122,6 @@ impl<'a> Stepper<'a> {
             (Key::End, _) => (Some(steps.len() - 1), ""),
             _ => (None, KEYS),
         };
-        found.ok_or_else(|| refusal.into())
+        found.ok_or_else(|| recording.language.reword(refusal))
     }
 }

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::{Arc, Weak};
 
 use serde_json::{Value, json};
-use warploom_isa::{Module, PipeId};
+use warploom_isa::{Language, Module, PipeId};
 use warploom_sim::{Description, Detail, Event, EventFilter, EventKind, Reason};
 
 use self::timeline::Timeline;
@@ -132,6 +132,7 @@ impl Report {
                 "dram": gpu.dram.peak_gb_per_s(),
             },
             "parts": Design::new(gpu, &[]).parts,
+            "words": { "cuda": Language::Cuda.words() },
             "reasons": reasons,
             "counters": counters,
         });

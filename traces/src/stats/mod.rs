@@ -7,7 +7,7 @@ mod span;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use warploom_isa::{Kernel, Module, NdRange};
+use warploom_isa::{Kernel, Language, Module, NdRange};
 use warploom_sim::{Description, Estimate, LaunchResult, Load, Resource, WarpCycles};
 
 pub use self::file::{Problem, ProblemKind, Statistics, StatsFile};
@@ -44,6 +44,9 @@ pub struct Launched<'a> {
 pub struct LaunchStats {
     /// The kernel's name.
     pub kernel: String,
+    /// Whose words describe it.
+    #[serde(default, with = "LanguageName", skip_serializing_if = "is_opencl")]
+    pub language: Language,
     /// Its simulated time, with the cost of launching; none in functional mode.
     pub ns: Option<u64>,
     /// The same in cycles.
@@ -71,6 +74,17 @@ pub struct LaunchStats {
     /// The hardware's counters. Functional mode has only `warp_instructions`.
     #[serde(flatten)]
     pub counters: BTreeMap<String, u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Language", rename_all = "lowercase")]
+enum LanguageName {
+    OpenCl,
+    Cuda,
+}
+
+fn is_opencl(language: &Language) -> bool {
+    *language == Language::OpenCl
 }
 
 /// Where a launch's time went.
@@ -175,6 +189,7 @@ impl LaunchStats {
         let of_mechanisms = of_mechanisms.flat_map(|result| result.mechanism_counters.clone());
         Self {
             kernel: launched.kernel.name.clone(),
+            language: launched.kernel.language,
             ns: launched.timing.map(|result| result.ns.round() as u64),
             cycles: launched.timing.map(|result| result.cycles),
             process: launched.process,

@@ -1,6 +1,6 @@
 //! Findings on what a kernel's instructions cost.
 
-use warploom_isa::{AluOp, Inst, MathFn, Op, Precision, Type};
+use warploom_isa::{AluOp, Inst, Language, MathFn, Op, Precision, Type};
 use warploom_sim::{InstructionResult, Owner, Reason, Resource};
 
 use super::evidence::{Blame, Evidence};
@@ -124,9 +124,14 @@ impl Evidence<'_> {
                 )
             )
         })?;
-        let text = "Precise math functions take many operations each. If fewer digits will do, use \
-                    their native_ forms, or -cl-fast-relaxed-math.";
-        Some(self.finding(Cause::PreciseMath, blame.location, saving, text.into()))
+        let faster = match self.launched.kernel.language {
+            Language::OpenCl => "their native_ forms, or -cl-fast-relaxed-math",
+            Language::Cuda => "intrinsics such as __sinf, or -use_fast_math",
+        };
+        let text = format!(
+            "Precise math functions take many operations each. If fewer digits will do, use {faster}."
+        );
+        Some(self.finding(Cause::PreciseMath, blame.location, saving, text))
     }
 
     /// Some instructions, and the saving if they were cheap.

@@ -180,12 +180,16 @@ impl Verdict {
             findings = vec![finding];
         }
         findings.truncate(MOST_FINDINGS);
+        let reword = |text: &String| launched.kernel.language.reword(text);
+        findings
+            .iter_mut()
+            .for_each(|it| it.text = reword(&it.text));
         Self {
             limit: limit.name.into(),
-            text: limit.text,
+            text: reword(&limit.text),
             level: limit.is_level,
             relief: evidence.changes(&limit.reliefs),
-            notes: evidence.notes(),
+            notes: evidence.notes().iter().map(reword).collect(),
             findings,
         }
     }

@@ -118,7 +118,9 @@ fn draw_each(run: &Run, space: Space, draw: impl Fn(&Access) -> String) -> Strin
         .flat_map(|launch| dearest(run, launch, space))
         .collect();
     if all.is_empty() {
-        return format!("  The first work-group does not use {space} memory.\n");
+        return run.reword(&format!(
+            "  The first work-group does not use {space} memory.\n"
+        ));
     }
     let mut shown: Vec<_> = all.iter().enumerate().collect();
     shown.sort_by_key(|(_, access)| std::cmp::Reverse(access.cost));

@@ -47,7 +47,7 @@ pub fn draw(run: &Run, scale: Scale) -> String {
         _ = writeln!(text, "  {}", run.warp_name(launch, warp));
         for lane in 0..run.gpu.warp_size {
             let item = run.item_name(launch, warp.group, warp.warp, lane);
-            let item = item.map_or("empty".into(), |id| format!("work-item {id}"));
+            let item = item.map_or("empty".into(), |id| run.reword(&format!("work-item {id}")));
             let cell = |column| match own.lanes.get(&column) {
                 Some(lanes) if lanes.contains(lane as usize) => &on,
                 Some(_) => &off,

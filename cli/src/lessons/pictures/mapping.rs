@@ -20,12 +20,14 @@ pub fn draw(run: &Run) -> String {
     let places: Vec<_> = places.collect();
     let mut shown = places[..places.len().min(MOST_GROUPS)].to_vec();
     shown.sort_by_key(|place| place.unit);
+    let unit_name = |unit| run.reword(&format!("compute unit {unit}"));
     let mut text = String::new();
     for own in shown.chunk_by(|a, b| a.unit == b.unit) {
-        let mut label = format!("compute unit {}", own[0].unit);
+        let mut label = unit_name(own[0].unit);
         for place in own {
             let group = coordinates(&launch.range, launch.range.group_id(place.group));
             let start = format!("  {:16} work-group {group}  ", std::mem::take(&mut label));
+            let start = run.reword(&start);
             let indent = " ".repeat(start.len());
             let options = textwrap::Options::new(WIDTH)
                 .initial_indent(&start)
@@ -38,15 +40,16 @@ pub fn draw(run: &Run) -> String {
     let idle: Vec<_> = (0..run.gpu.compute_units).filter(is_idle).collect();
     match idle[..] {
         [] => {}
-        [unit] => text += &format!("  compute unit {unit}   idle\n"),
+        [unit] => text += &format!("  {:16} idle\n", unit_name(unit)),
         _ => text += &format!("  {} compute units are idle\n", idle.len()),
     }
     text += &left_out(places.len(), MOST_GROUPS, "work-group");
     text += &left_out(run.launches.len(), 1, "launch");
     let axes = ["", "", " (x,y)", " (x,y,z)"][launch.range.dimensions as usize];
-    text + &format!(
+    text += &format!(
         "  Each [ ] is a warp, from warp 0 on, with the global id{axes} of the work-item on each lane.\n"
-    )
+    );
+    run.reword(&text)
 }
 
 /// No-break spaces keep each warp on one line, if it fits one.

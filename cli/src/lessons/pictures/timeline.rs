@@ -91,7 +91,7 @@ pub fn draw(run: &Run, scale: Scale) -> String {
     }
     let legend: Vec<_> = legend
         .into_iter()
-        .map(|((_, meaning), glyph)| format!("{glyph} {meaning}"))
+        .map(|((_, meaning), glyph)| format!("{glyph} {}", run.reword(meaning)))
         .collect();
     legend.chunks(3).fold(text, |text, entries| {
         text + &labelled("") + &entries.join("   ") + "\n"

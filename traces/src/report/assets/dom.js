@@ -1,11 +1,18 @@
 // Building the page. Strings always become text nodes, so nothing in a kernel can become markup.
 
+/** The page is written in OpenCL's words. These are their replacements, as `Language::words` has them. */
+let vocabulary = [];
+const reword = (text) => vocabulary.reduce((all, [old, own]) => all.replaceAll(old, own), text);
+/** What holds a user's text, or one that is in the program's words already. */
+const VERBATIM = "pre, code, a, .verbatim";
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value != null && value !== false) element.setAttribute(name, value);
+    else if (value != null && value !== false) element.setAttribute(name, name === "aria-label" ? reword(value) : value);
   }
-  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  const worded = (child) => (typeof child === "string" && vocabulary.length && !element.matches(VERBATIM) ? reword(child) : child);
+  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false).map(worded));
   return element;
 }
 

@@ -92,6 +92,7 @@ function showReport() {
   // A launch that there was no room for leaves only this mark.
   const omitted = document.querySelectorAll("wbr").length;
   const main = html("main", {});
+  vocabulary = gpu.words[launches[0]?.stats.language] ?? [];
   const [listSection, markPicked] = launchList(launches, pick);
   let shown = new AbortController();
 
@@ -99,6 +100,7 @@ function showReport() {
     shown.abort();
     shown = new AbortController();
     const launch = launches[number];
+    vocabulary = gpu.words[launch.stats.language] ?? [];
     main.replaceChildren(...launchViews(gpu, launch, programs.get(launch.detail?.program), shown.signal));
     markPicked(number);
     // A reload, or a link, opens the same launch.

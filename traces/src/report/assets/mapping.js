@@ -60,7 +60,7 @@ function groupFinder(shape, groups, pick) {
     const number = shape.number(id);
     if (groups[number]) pick(groups[number]);
     const problem = number == null ? `The ids go up to ${shape.name(shape.total - 1)}.` : "The report does not have that one.";
-    note.textContent = groups[number] || id.length < shape.counts.length ? "" : problem;
+    note.textContent = groups[number] || id.length < shape.counts.length ? "" : reword(problem);
   };
   const field = html("input", { type: "search", size: 12, placeholder: shape.counts.map(() => 0).join(", "), oninput });
   return [html("label", {}, "Work-group ", field), note];
@@ -101,7 +101,7 @@ function mappingSection(gpu, stats, detail, signal) {
     picked: stuck ?? (isUneven ? longest : groups[Math.floor(groups.length / 3)]),
     now: 0,
     stateOf: (group) => (view.now < group.start ? "waiting" : view.now < group.end ? "running" : group.isStopped ? "stopped" : "done"),
-    point: (group) => (pointed.value = group ? `${shape.name(group.number)} on compute unit ${group.unit}` : ""),
+    point: (group) => (pointed.value = group ? reword(`${shape.name(group.number)} on compute unit ${group.unit}`) : ""),
     pick(group) {
       view.picked = group;
       card.replaceChildren(...groupCard(gpu, shape, group));

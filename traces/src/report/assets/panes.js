@@ -111,7 +111,7 @@ function unitsPane(gpu, room, shape, groups, view) {
   };
   const frame = range(gpu.units).flatMap((unit) => {
     const [x, y] = corner(unit);
-    const label = boxWidth > 110 ? `compute unit ${unit}` : String(unit);
+    const label = boxWidth > 110 ? reword(`compute unit ${unit}`) : String(unit);
     const empty = range(slots).map((slot) => ({ ...slotCell(unit, slot), state: "waiting" }));
     return [{ x, y, w: boxWidth - 6, h: caption, state: "none", label }, ...empty];
   });

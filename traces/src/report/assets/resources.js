@@ -32,7 +32,7 @@ function utilisationSection(gpu, stats, detail) {
   const row = ([name, busiest, mean, owner]) =>
     html(
       "tr",
-      { title: `The busiest ${owner}, and the mean over all` },
+      { title: reword(`The busiest ${owner}, and the mean over all`) },
       html("td", {}, name),
       html("td", {}, bar([{ share: mean }, { share: Math.max(0, busiest - mean), colour: "var(--done)" }])),
       numberCell(percent(busiest)),

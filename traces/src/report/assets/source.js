@@ -34,7 +34,7 @@ function reasonParts(gpu, cycles, whole) {
       name,
       share: cycles[name] / whole,
       colour: REASON_COLOURS[name] ?? "gray",
-      title: `${counted(cycles[name], "warp cycle")}: the warp ${explanation}`,
+      title: `${counted(cycles[name], "warp cycle")}: the warp ${reword(explanation)}`,
     }));
 }
 
@@ -71,7 +71,7 @@ function sourceSection(gpu, stats, detail, program) {
   const rows = shownLines(stats, program).flatMap((line, index, lines) => {
     const previous = lines[index - 1];
     const heading = line.file !== previous?.file ? (line.file ?? "Without a line") : line.line > previous.line + 1 && "⋮";
-    const divider = html("tr", {}, html("td", { colspan: 8 }), html("td", { class: "muted" }, heading));
+    const divider = html("tr", {}, html("td", { colspan: 8 }), html("td", { class: "muted verbatim" }, heading));
     return heading ? [divider, row(line)] : [row(line)];
   });
   const parts = reasonParts(gpu, stats.warp_cycles, total);

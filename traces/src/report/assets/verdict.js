@@ -34,9 +34,9 @@ function verdictSection(stats) {
     shape,
     html("div", {}, time, html("span", { class: "muted" }, aside + counted(stats.cycles, "cycle"))),
     stats.estimate && estimateNote(stats.estimate),
-    html("p", { class: "limit" }, stats.verdict.text),
+    html("p", { class: "limit verbatim" }, stats.verdict.text),
     stats.verdict.relief.length > 0 && html("p", { class: "muted" }, "A GPU with less of that limit: ", html("code", {}, `--set ${stats.verdict.relief.join(",")}`)),
-    stats.verdict.notes.map((note) => html("p", { class: "note" }, note)),
+    stats.verdict.notes.map((note) => html("p", { class: "note verbatim" }, note)),
     faults,
     remark && html("p", { class: "muted" }, remark),
     findings.length > 0 && html("div", { class: "findings" }, findings),
@@ -57,6 +57,6 @@ function findingCard(stats, { cause, file, line, cycles_at_stake: stake, text })
     html("span", { class: "muted" }, ` about ${brief(stake)} cycles at stake (${percent(stake / stats.cycles)})`),
     source && html("p", {}, lineLink(file, line, `${file}:${line}`)),
     source && html("pre", {}, source.text),
-    html("p", {}, text),
+    html("p", { class: "verbatim" }, text),
   );
 }
