@@ -1,106 +1,69 @@
 #!/usr/bin/env python3
-"""For slow kernels with a known fix: is the costliest line the one to fix, and does `explain` predict the gain?"""
+"""For slow kernels with a known fix: is the costliest line the one to fix, and does `explain` predict the gain?
+
+pairs.py says which cause each fix takes away. The prediction is what the experiment on that cause gains, on the line
+where it gains most. A fix that changes the algorithm has no such experiment, and counts as not predicted.
+"""
 
 import argparse
 import csv
 import json
 import subprocess
-import sys
 import tempfile
-import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).parents[2]
+from pairs import Pair, all_pairs
 
-# With each, a part of the line whose accesses or lanes the fix changes.
-EXAMPLES = {"naive": "out[x * n", "tiled": "= tile[x][row]"}
-CASES = {
-    ("transpose_naive", "transpose_padded"): "out[x * n",
-    ("transpose_tiled", "transpose_padded"): "= tile[x][y + j]",
-    ("reduce_interleaved", "reduce_tree"): "id % (2 * step)",
-}
-LESSONS = {
-    "atomics": "atomic_add(total, row",
-    "banks": "tile[i][column]",
-    "barriers": "sums[list][i + step]",
-    "coalescing": "total += scores",
-    "divergence": "x = x * x",
-    "latency": "sum += in",
-    "occupancy": "2 * in[i]",
-    "scan": "sum += sums[other]",
-    "tiling": "sum += a[",
-}
+TOLERANCE = 0.2
 
 
-@dataclass(frozen=True)
-class Pair:
-    name: str
-    slow: Path
-    mended: Path
-    line: str
-    design: tuple[str, ...] = ()
+def launch(warploom: str, options: tuple[str | Path, ...], folder: Path) -> dict[str, Any]:
+    """A slow kernel may break its budget, and nothing else may go wrong."""
+    (path := folder / "s.json").unlink(missing_ok=True)
+    done = subprocess.run([warploom, "launch", *options, "--quiet", f"--stats={path}"], capture_output=True, text=True)
+    stats = json.loads(path.read_text()) if path.exists() else {}
+    if done.returncode and {problem["kind"] for problem in stats.get("problems", [])} != {"budget"}:
+        raise SystemExit(done.stderr)
+    return stats["launches"][0]
 
 
-def examples(folder: Path) -> Iterator[Pair]:
-    def variant(kernel: str) -> Path:
-        text = (ROOT / "examples/transpose.toml").read_text().replace('kernel = "tiled"', f'kernel = "{kernel}"')
-        (path := folder / f"{kernel}.toml").write_text(text)
-        return path
-
-    (folder / "transpose.cl").write_text((ROOT / "examples/transpose.cl").read_text())
-    for kernel, line in EXAMPLES.items():
-        yield Pair(f"examples/{kernel}", variant(kernel), variant("padded"), line)
-
-
-def cases(warploom: str, folder: Path) -> Iterator[Pair]:
-    for name in {name for pair in CASES for name in pair}:
-        program = [sys.executable, str(ROOT / "benches/silicon/silicon.py"), f"app/{name}"]
-        command = [warploom, "run", "--quiet", "--mode=functional", f"--capture={folder / name}", "--", *program]
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
-    for (slow, mended), line in CASES.items():
-        yield Pair(f"app/{slow}", folder / slow, folder / mended, line, ("--caches=cold",))
-
-
-def lessons(folder: Path) -> Iterator[Pair]:
-    for name, line in LESSONS.items():
-        slow, mended = ROOT / "examples/lessons" / name, folder / name
-        lesson = tomllib.loads((slow / "lesson.toml").read_text())
-        mended.mkdir()
-        for file in slow.iterdir():
-            (mended / file.name).write_text(file.read_text().replace(lesson["before"], lesson["after"]))
-        design = ("--gpu=tiny", *(f"--set={it}" for it in lesson.get("set", [])))
-        yield Pair(f"lessons/{name}", slow / "launch.toml", mended / "launch.toml", line, design)
-
-
-def judge(warploom: str, pair: Pair, folder: Path) -> None:
-    def launch(workload: Path) -> dict[str, Any]:
-        subprocess.run([warploom, "launch", workload, "--quiet", *pair.design, f"--stats={folder}/s.json"], check=True)
-        return json.loads((folder / "s.json").read_text())["launches"][0]
-
-    slow, mended = launch(pair.slow), launch(pair.mended)
-    costliest = max(slow["lines"], key=lambda line: line["caused_cycles"])
-    gain = 1 - mended["active_cycles"] / slow["active_cycles"]
-    explain = [warploom, "explain", str(pair.slow), "--quiet", *pair.design, f"--csv={folder}/e.csv"]
-    subprocess.run(explain, stdout=subprocess.DEVNULL, check=True)
+def prediction(warploom: str, pair: Pair, folder: Path) -> float | None:
+    if pair.fix.cause is None:
+        return None
+    command = [warploom, "explain", *pair.slow, *pair.design, "--quiet", f"--csv={folder}/e.csv"]
+    if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
+        raise SystemExit(done.stderr)
     with open(folder / "e.csv", newline="") as file:
-        on_lines = [float(row["active_gain"]) for row in csv.DictReader(file) if row["line"] and row["gain"]]
-    predicted = f"{on_lines[0]:4.0%} ({on_lines[0] / gain - 1:+.0%})" if on_lines else "no experiment on a line"
-    named = "the fix's" if pair.line in costliest["text"] else f"line {costliest['line']}"
-    print(f"{pair.name:24} {named:14} {gain:4.0%}  {predicted}", flush=True)
+        rows = [row for row in csv.DictReader(file) if pair.fix.cause in row["experiment"] and not row["error"]]
+    return max((float(row["active_gain"]) for row in rows), default=None)
+
+
+def judge(warploom: str, pair: Pair, folder: Path) -> tuple[bool, bool]:
+    slow, mended = (launch(warploom, workload + pair.design, folder) for workload in (pair.slow, pair.mended))
+    costliest = max(slow["lines"], key=lambda line: line["caused_cycles"])
+    is_named = pair.fix.line in costliest["text"]
+    gain = 1 - mended["active_cycles"] / slow["active_cycles"]
+    predicted = prediction(warploom, pair, folder)
+    named = "the fix's" if is_named else f"line {costliest['line']}"
+    told = "no experiment" if predicted is None else f"{predicted:4.0%} ({predicted / gain - 1:+.0%})"
+    print(f"{pair.name:26} {named:14} {gain:4.0%}  {told}", flush=True)
+    return is_named, predicted is not None and abs(predicted / gain - 1) <= TOLERANCE
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("patterns", nargs="*", default=["*"], help="such as 'lessons/*'")
     parser.add_argument("--warploom", default="warploom", help="the command to test")
-    warploom = parser.parse_args().warploom
-    print(f"{'':24} costliest line gain  predicted")
+    options = parser.parse_args()
+    print(f"{'':26} costliest line gain  predicted")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for pair in (*lessons(folder), *examples(folder), *cases(warploom, folder)):
-            judge(warploom, pair, folder)
+        pairs = [pair for pair in all_pairs(Path(name)) if any(fnmatch(pair.name, it) for it in options.patterns)]
+        results = [judge(options.warploom, pair, Path(name)) for pair in pairs]
+    named, predicted = (sum(result[part] for result in results) for part in (0, 1))
+    print(f"\nOf {len(results)} pairs, the costliest line is the fix's in {named},", end=" ")
+    print(f"and the gain is predicted within {TOLERANCE:.0%} in {predicted}.")
 
 
 if __name__ == "__main__":

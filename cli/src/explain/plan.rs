@@ -8,6 +8,9 @@ use warploom_runtime::{CodeFlaw, Description};
 /// A flaw that is no finding is still tried if it takes this share of the warps' cycles or lanes.
 const SUSPECT: f64 = 0.1;
 
+/// With fewer accesses for each work-item, a line has too little to overlap or to keep.
+const SEVERAL: u64 = 4;
+
 pub struct Experiment {
     /// What it changes, or what the code is then like, in OpenCL's words.
     pub name: String,
@@ -81,7 +84,9 @@ pub fn suspects(launch: &LaunchStats, gpu: &Description) -> Vec<CodeFlaw> {
         add(Flaw::IdleLanes, &None, None);
     }
     let costliest = timing.lines.iter().max_by_key(|it| it.caused_cycles);
-    if let Some(line) = costliest.filter(|it| waits_for_loads(it, timing)) {
+    if let Some(line) =
+        costliest.filter(|it| waits_for_loads(it, timing) && accesses_often(it, launch))
+    {
         add(Flaw::LoadLatency, &line.file, line.line);
         add(Flaw::Rereading, &line.file, line.line);
     }
@@ -92,6 +97,12 @@ fn waits_for_loads(line: &LineStats, timing: &Timing) -> bool {
     let cycles = |reason: Reason| line.warp_cycles.get(reason.name()).copied().unwrap_or(0);
     let (loading, queued) = (cycles(Reason::GlobalMemory), cycles(Reason::GlobalQueue));
     loading > 0 && ratio(loading + queued, timing.warp_cycles.values().sum()) >= SUSPECT
+}
+
+fn accesses_often(line: &LineStats, launch: &LaunchStats) -> bool {
+    let items: u64 = launch.global_size.iter().copied().map(u64::from).product();
+    let accesses = line.counters.get("accessing_lanes");
+    accesses.is_some_and(|it| it / SEVERAL >= items)
 }
 
 /// A part that a launch never uses cannot hold it back.

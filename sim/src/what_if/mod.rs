@@ -9,6 +9,7 @@ mod code;
 mod flaw;
 mod packing;
 mod records;
+mod regrouping;
 
 use std::sync::Arc;
 
