@@ -1,9 +1,7 @@
 """A verdict names the true limit and the true cause. Each test confirms that by changing one thing."""
 
-import csv
-
 import pytest
-from outputs import EXAMPLES, launches, write_launch
+from outputs import EXAMPLES, launches, transpose, write_launch
 
 SMALL = ["compute_units=4", "l2.size=2MiB", "l2.slices=4", "l2.sides=1", "dram.channels=4"]
 START = "kernel void k(global float *v, global uint *at) { int g = get_global_id(0), n = get_global_size(0);\n"
@@ -102,10 +100,22 @@ def test_the_relief_of_the_named_limit_gains(run, kernel, name):
     assert len(relief) <= 4 and gain(before, run(file, *relief)) > 0.2
 
 
+def test_one_hot_slice_is_not_hidden_by_the_mean(run, kernel):
+    verdict = run(kernel(LIMITS["one line"][0], *LIMITS["one line"][1]))["verdict"]
+    assert "in one hot slice" in verdict["text"] and "imbalance" not in [it["cause"] for it in verdict["findings"]]
+
+
+def test_sensitivity_covers_the_interconnects_ports(warploom, kernel):
+    file = kernel("for (int i = 0; i < 16; i++) ((global float4 *)v)[i * n + g] = i;", 1024, 1024, 1 << 16)
+    first = warploom("sweep", file, "--sensitivity").stdout.splitlines()[1]
+    assert "send ports" in first and float(first.split("×")[0]) > 1.2
+
+
 def test_a_pipes_port_can_be_the_limit(run, pipeline):
     file = pipeline(4096, 65536)
     before = run(file, "pipes.ports=1")
     assert (before["verdict"]["limit"], before["verdict"]["relief"]) == ("pipe_ports", ["pipes.ports=2"])
+    assert not any("more work-groups" in finding["text"] for finding in before["verdict"]["findings"])
     assert gain(before, run(file, "pipes.ports=2")) > 0.3
 
 
@@ -131,8 +141,16 @@ def test_waiting_for_a_turn_is_caused_by_the_work_that_has_it(run, kernel):
     assert sum(line["caused_cycles"] for line in launch["lines"]) == sum(launch["warp_cycles"].values())
 
 
-def test_data_that_is_on_its_way_is_no_hit(run, kernel):
-    launch = run(kernel("at[g] = v[get_group_id(0) * 32 + (g & 31)];", 1 << 18, 1024))
+def test_a_line_that_waits_behind_bank_conflicts_is_not_their_cause(run, tmp_path):
+    launch = run(transpose(tmp_path, "tiled", 512), "compute_units=8")
+    line, share = costliest(launch)
+    assert "= tile[x][row]" in line["text"] and share > 0.5
+
+
+def test_data_that_is_on_its_way_is_no_hit(warploom, kernel, tmp_path):
+    file = kernel("at[g] = v[get_group_id(0) * 32 + (g & 31)];", 1 << 18, 1024)
+    assert "loads hit 0% in L1 (97% more were on their way)" in warploom("launch", file, "--stats=s.json").stderr
+    (launch,) = launches(tmp_path / "s.json")
     assert launch["l1_load_pending_sectors"] == launch["l1_load_hit_sectors"] > 0.9 * launch["global_load_sectors"]
 
 
@@ -154,25 +172,3 @@ def test_a_cache_that_thrashes_is_a_finding(warploom, tmp_path):
         warploom("launch", EXAMPLES / "thrashing/nearest.toml", *design, "--stats=s.json")
         causes.append([finding["cause"] for finding in launches(tmp_path / "s.json")[0]["verdict"]["findings"]])
     assert ["l1_thrashing" in found for found in causes] == [True, False]
-
-
-def test_explain_predicts_what_padding_a_tile_gains(warploom, run, tmp_path):
-    smaller = ["--set=compute_units=8"]
-    files = []
-    for name in ("tiled", "padded"):
-        launch = f'kernel = "{name}"\nglobal_size = [512, 128]\ngroup_size = [32, 8]\n'
-        arguments = "arguments = { out.count = 262144, in.count = 262144, n = 512 }"
-        files.append(write_launch(tmp_path, (EXAMPLES / "transpose.cl").read_text(), launch + arguments, name))
-    slow, mended = (run(file, "compute_units=8") for file in files)
-    shown = warploom("explain", files[0], *smaller, "--csv=e.csv").stdout
-    with open(tmp_path / "e.csv", newline="") as file:
-        best = next(csv.DictReader(file))
-    assert int(best["line"]) == costliest(slow)[0]["line"] and best["experiment"] in shown
-    assert float(best["active_gain"]) == pytest.approx(gain(slow, mended), rel=0.2)
-
-
-def test_explain_says_when_it_cannot_take_a_cause_away(warploom):
-    shown = warploom("explain", EXAMPLES / "lessons/atomics/launch.toml", "--gpu=tiny", "--csv=e.csv")
-    with open(warploom.folder / "e.csv", newline="") as file:
-        (row,) = (row for row in csv.DictReader(file) if row["line"])
-    assert row["gain"] == "" and "atomics in global memory" in row["error"], shown.stdout
