@@ -5,16 +5,19 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use warploom_isa::{Readings, Records, Stop, WorkGroup};
+use warploom_isa::{LaneMask, Readings, Records, Stop, WorkGroup};
 
 use super::Shared;
 use super::regrouping::regroup;
 
-/// A warp runs ahead until its records take this many bytes, which bounds the host's memory.
+/// A warp runs ahead until its records take this many bytes, and it is whole.
 const ROUND_BYTES: usize = 16 << 10;
 
+/// Here it stops even if it is divided, which bounds the host's memory.
+const MOST_BYTES: usize = 128 << 10;
+
 /// A warp that the model has not yet asked for so many rounds sits out the next ones.
-const MOST_KEPT: usize = 4;
+const MOST_KEPT: usize = 2;
 
 struct Warp {
     kept: VecDeque<(Records, Stop)>,
@@ -68,12 +71,15 @@ impl Packed {
 
     fn run(&mut self, number: usize, budget: u32) -> Records {
         let (warp, mut records) = (&mut self.warps[number], Records::default());
+        let all_lanes = LaneMask::first_n(self.shared.warp_size as usize);
         loop {
             warp.stop = self.real.run_ahead(number, budget, &mut records);
             let bytes = size_of_val(&records.spans[..])
                 + size_of_val(&records.accesses[..])
                 + size_of_val(&records.offsets[..]);
-            if warp.stop != Stop::Budget || bytes >= ROUND_BYTES {
+            let is_whole = records.spans.last().is_some_and(|it| it.lanes == all_lanes);
+            let enough = if is_whole { ROUND_BYTES } else { MOST_BYTES };
+            if warp.stop != Stop::Budget || bytes >= enough {
                 warp.barriers += u64::from(warp.stop == Stop::Barrier);
                 return records;
             }

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use warploom_isa::{AccessRecord, InstId, Kernel, LaneMask, MemoryOrder, Records, Span};
+use warploom_isa::{AccessRecord, InstId, Kernel, LaneMask, MemoryOrder, Op, Records, Span};
 
 use super::records::{accesses_of, instructions, with_addresses};
 
@@ -61,12 +61,13 @@ fn steps_of(records: &Records, kernel: &Kernel) -> Vec<Step> {
     records.spans.iter().map(step).collect()
 }
 
-/// Regions are the same if they follow the same instruction, for the same time in their warps.
+/// Regions are the same if they follow the same instruction, for the same time in their warps. One
+/// that the records have only part of is left out, or its parts could run in two warps at once.
 fn regions(
     steps: &[Vec<Step>],
     kernel: &Kernel,
     warp_size: usize,
-) -> BTreeMap<(Option<InstId>, usize), Vec<Region>> {
+) -> BTreeMap<(InstId, usize), Vec<Region>> {
     let is_tied_to_warp = |id| {
         let op = kernel.insts[id].op;
         op.memory_order() == MemoryOrder::Total || op.is_effect() || op.crosses_lanes()
@@ -76,13 +77,14 @@ fn regions(
             && !step.accesses.iter().any(|it| it.continued)
             && !instructions(step.span).any(is_tied_to_warp)
     };
+    let exits = |step: &Step| instructions(step.span).any(|id| kernel.insts[id].op == Op::Exit);
     let mut found = BTreeMap::<_, Vec<_>>::new();
     for (warp, steps) in steps.iter().enumerate() {
         let (mut times, mut start) = (BTreeMap::<_, usize>::new(), 0);
         while start < steps.len() {
             let end = start + steps[start..].iter().take_while(|it| can_move(it)).count();
-            if end > start {
-                let branch = steps[..start].last().map(|it| it.span.end);
+            if start > 0 && end > start && (end < steps.len() || exits(&steps[end - 1])) {
+                let branch = steps[start - 1].span.end;
                 let (time, steps) = (times.entry(branch).or_default(), start..end);
                 found
                     .entry((branch, *time))
