@@ -85,6 +85,7 @@ impl Language {
                 ("local memory", "shared memory"),
                 ("Local memory", "Shared memory"),
                 ("local variable", "shared variable"),
+                ("local queue", "shared queue"),
                 ("local access", "shared access"),
                 ("Local access", "Shared access"),
                 ("Local atomic", "Shared atomic"),
