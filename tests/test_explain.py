@@ -91,26 +91,32 @@ def test_it_predicts_the_fixes_of_the_lessons(binary):
     assert len(errors) == 8 and all(abs(error) <= 20 for error in errors.values())
 
 
-def test_packed_warps_keep_every_access_and_every_result(warploom, kernel, tmp_path):
+def with_and_without_idle_lanes(warploom, file):
+    runs = []
+    for options in ([], ["--without=idle_lanes"]):
+        warploom("launch", file, *options, "--stats=s.json")
+        runs += launches(warploom.folder / "s.json")
+    return runs
+
+
+def test_packed_warps_keep_every_access_and_every_result(warploom, kernel):
     body = f"""s[l] = 1; {SYNC}
         for (int round = 0; round < 3; round++) {{
             if (l % 8 == round) for (int i = 0; i <= l % 5; i++) x += s[l] + in[(g * 5 + i) * 8] * (x < 0);
             {SYNC} }}
         atomic_add(out + g, x - (l % 8 < 3) * (l % 5 + 1) + 7);"""
-    file, runs = kernel(body, out=", expect = 7"), []
-    for options in ([], ["--without=idle_lanes"]):
-        warploom("launch", file, *options, "--stats=s.json")
-        runs += launches(tmp_path / "s.json")
-    real, packed = runs
+    runs = real, packed = with_and_without_idle_lanes(warploom, kernel(body, out=", expect = 7"))
     assert packed["warp_instructions"] < 0.8 * real["warp_instructions"]
     assert packed["lane_instructions"] == real["lane_instructions"]
     assert len({sum(line["accessing_lanes"] for line in run["lines"]) for run in runs}) == 1
     assert packed["dram_read_bytes"] == real["dram_read_bytes"] > 0
 
 
-def test_packing_does_not_shorten_the_longest_loop(explain, kernel):
-    body = "uint y = g; if (l % 32 == 0) for (int i = 0; i < in[500 + l]; i++) y = y * y + g; out[g] = y;"
-    assert abs(float(only(explain(kernel(body, items=128)), PACKED)["active_gain"])) < 0.05
+@pytest.mark.parametrize("rounds", ["1000 + 40 * l", "1000 + 2000 * l"])
+def test_packing_does_not_shorten_the_longest_loop(warploom, kernel, rounds):
+    body = f"uint y = g; if (l % 32 == 0) for (int i = 0; i < in[{rounds}]; i++) y = y * y + g; out[g] = y;"
+    real, packed = with_and_without_idle_lanes(warploom, kernel(body, items=128))
+    assert packed["active_cycles"] == pytest.approx(real["active_cycles"], rel=0.05)
 
 
 def test_loads_that_nothing_waits_for_still_take_their_bandwidth(explain, kernel):
@@ -130,6 +136,7 @@ def test_a_submission_that_breaks_its_budget_is_explained(warploom, visit):
     assert "its budget allows at most 0" in done.stderr and "slow.cl:7 without its conflicts" in done.stdout
     page = visit("r.html")
     assert "its budget allows" in page.inner_text("#problems") and "slow.cl:7" in page.inner_text("#experiments")
+    assert "results may be wrong" not in page.inner_text("#verdict")
 
 
 def test_a_wrong_output_is_not_hidden_by_a_broken_budget(warploom, tmp_path):

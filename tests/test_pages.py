@@ -1,5 +1,6 @@
 """A page hides no failure and no changed design, draws no effect that is not there, and suits any screen."""
 
+import itertools
 import re
 
 import pytest
@@ -119,6 +120,41 @@ def test_pages_fit_the_screen(warploom, tmp_path, visit, width):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert min(text.bounding_box()["height"] for text in page.locator("svg text:not(:empty)").all()[:40]) >= 9
+
+
+@pytest.mark.parametrize("width", [390, 1024, 1920])
+def test_every_lane_and_the_limit_beside_a_long_name_are_in_view(warploom, tmp_path, visit, width):
+    source = f"kernel void {'long_' * 40}(global int *v) {{ *v = 1; }}"
+    launch = "global_size = 64\ngroup_size = 64\noffset = 1000000\nrepeat = 2\narguments.v.count = 1"
+    warploom("launch", write_launch(tmp_path, source, launch), "--report=r.html")
+    page = visit("r.html")
+    page.set_viewport_size({"width": width, "height": 800})
+    page.reload()
+    assert page.locator("#group td").count() == 64
+    for box in ("#group .scroll", "#launches .scroll"):
+        assert page.locator(box).evaluate("it => it.scrollWidth <= it.clientWidth")
+
+
+def test_many_designs_and_workloads_can_be_told_apart(warploom, tmp_path, visit):
+    files = [add(tmp_path, f"w{number}").name for number in range(10)]
+    latencies = ",".join(map(str, range(1000, 1020)))
+    warploom("sweep", files[0], "--gpu=tiny", f"--vary=dram.latency_ns={latencies}", "--report=designs.html")
+    warploom("sweep", *files, "--gpu=tiny", "--vary=compute_units=2", "--report=workloads.html")
+    page = visit("designs.html")
+    ticks = [it.bounding_box() for it in page.locator("#keys svg text", has_text=re.compile(r"^10\d\d$")).all()]
+    assert len(ticks) > 2 and all(a["x"] + a["width"] < b["x"] for a, b in itertools.pairwise(ticks))
+    assert page.locator("#designs th").first.evaluate("it => getComputedStyle(it).position") == "sticky"
+    marks = visit("workloads.html").locator("#keys .swatch")
+    assert len(set(marks.evaluate_all("all => all.map((it) => getComputedStyle(it).backgroundColor)"))) == 10
+
+
+def test_sensitivity_tells_a_failure_from_a_design_that_cannot_be(warploom, tmp_path):
+    source = "kernel void k(local int *room) {}"
+    launch = 'global_size = 4\narguments.room.bytes = "60 KiB"'
+    design = ["--gpu=tiny", "--set=local_memory.size=64KiB,local_memory.per_work_group=64KiB"]
+    shown = warploom("sweep", write_launch(tmp_path, source, launch), *design, "--sensitivity").stdout
+    halved = {words[-1]: words[1] for words in map(str.split, shown.splitlines()) if len(words) == 3}
+    assert (halved["local_memory.size"], halved["compute_unit.sub_cores"]) == ("failed", "none")
 
 
 def test_a_key_without_an_effect_is_drawn_flat_in_a_sample(warploom, visit):

@@ -13,7 +13,7 @@ function experimentsSection(stats) {
       numberCell(time.Ok ? percent(gain) : ""),
       numberCell(time.Ok ? percent(activeGain) : ""),
       html("td", {}, time.Ok ? bar([{ share: Math.max(0, gain), colour: overrides ? "var(--accent)" : "var(--good)" }]) : "no result"),
-      html("td", { class: "verbatim" }, line ? lineLink(...line, name) : name, html("div", { class: "muted" }, time.Err ?? (overrides && html("code", {}, `--set ${overrides}`)))),
+      html("td", { class: "verbatim" }, line ? lineLink(...line, name) : name, html("div", { class: "muted" }, time.Err ?? (overrides && setOption(overrides.split(","))))),
     );
   const table = (trials) => html("table", {}, headings("#Gain", "#Active", "", "Experiment"), html("tbody", {}, trials.map(row)));
   const isNotable = (trial) => !trial.overrides || trial.time.Err || Math.max(trial.gain, trial.active_gain) >= NOISE;

@@ -33,13 +33,27 @@ function readGroups({ timeline, stoppedAt }) {
   });
 }
 
+/** How many lanes fit side by side, as a power of two. */
+function lanesAcross(gpu, longestText) {
+  // In pixels, as the style sheet has `.lanes`.
+  const [margins, character, padding] = [140, 6.7, 5];
+  const characters = Math.max("idle".length, ...longestText.split("\n").map((it) => it.length));
+  const fitting = (document.body.offsetWidth - margins) / (character * characters + padding);
+  return Math.min(gpu.warpSize, 2 ** Math.floor(Math.log2(Math.max(1, fitting))));
+}
+
 function groupCard(gpu, shape, group) {
   const items = shape.items(group.number);
   const warps = Math.ceil(items / gpu.warpSize);
-  const lane = (item) =>
-    item < items ? html("td", {}, shape.globalId(group.number, item).join(",\n")) : html("td", { class: "idle" }, "idle");
-  const row = (warp) => html("tr", {}, html("th", {}, `warp ${warp}`), range(gpu.warpSize).map((at) => lane(warp * gpu.warpSize + at)));
-  const heading = html("tr", {}, html("th", {}, "lane"), range(gpu.warpSize).map((at) => html("th", {}, at)));
+  const id = (item) => shape.globalId(group.number, item).join(",\n");
+  const lane = (item) => (item < items ? html("td", {}, id(item)) : html("td", { class: "idle" }, "idle"));
+  const across = lanesAcross(gpu, id(items - 1));
+  const block = (first) => {
+    const lanes = range(Math.min(across, gpu.warpSize - first)).map((at) => first + at);
+    const row = (warp) => html("tr", {}, html("th", {}, `warp ${warp}`), lanes.map((at) => lane(warp * gpu.warpSize + at)));
+    return [html("tr", {}, html("th", {}, "lane"), lanes.map((at) => html("th", {}, at))), range(Math.min(warps, MOST_LISTED_WARPS)).map(row)];
+  };
+  const blocks = range(Math.ceil(gpu.warpSize / across)).map((number) => block(number * across));
   const [fate, until] = group.isStopped ? ["never ended", "until it was stopped"] : ["ran", `to ${count(group.end)}`];
   return [
     html("h3", { class: group.isStopped && "flagged" }, `Work-group ${shape.name(group.number)} ${fate} on compute unit ${group.unit}`),
@@ -49,7 +63,7 @@ function groupCard(gpu, shape, group) {
       `From cycle ${count(group.start)} ${until}, as ${counted(warps, "warp")} for its ` +
         `${counted(items, "work-item")}. Each cell is a lane, and shows the global id of its work-item.`,
     ),
-    scrolling("The lanes", html("table", { class: "lanes" }, heading, range(Math.min(warps, MOST_LISTED_WARPS)).map(row))),
+    scrolling("The lanes", html("table", { class: "lanes" }, blocks)),
   ];
 }
 

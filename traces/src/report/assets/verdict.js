@@ -8,6 +8,12 @@ function problemsSection() {
   return problems.length > 0 && section("problems", "The run failed its checks", null, problems.map(({ message }) => html("pre", { class: "fault" }, message)));
 }
 
+/** It breaks between changes, and within one only if that is wider than the page. */
+function setOption(changes) {
+  const change = (text, index) => html("span", { class: "change verbatim" }, index + 1 < changes.length ? `${text},` : text);
+  return html("code", {}, "--set ", changes.map(change));
+}
+
 function faultCard(stats, { message, file, line }) {
   const isListed = stats.lines?.some((it) => it.file === file && it.line === line);
   return html("div", { class: "fault" }, html("pre", {}, message), line && isListed && lineLink(file, line, `Go to line ${line}`));
@@ -25,9 +31,10 @@ function verdictSection(stats) {
   const [headline, aside] = stats.failure ? ["Stopped", "after "] : [duration(stats.ns), ""];
   const time = html("span", { class: stats.failure ? "time flagged" : "time" }, headline);
   const findings = stats.verdict.findings.map((finding) => findingCard(stats, finding));
-  const remark = stats.faults.length || document.querySelector("script.problem")
+  const problems = readData("problem");
+  const remark = stats.faults.length || problems.some(({ kind }) => kind !== "budget")
     ? "Mend the faults first: the results may be wrong, and the time may change."
-    : !stats.failure && !findings.length && "Nothing to fix: no line or setting wastes a tenth of the time.";
+    : !stats.failure && !findings.length && !problems.length && "Nothing to fix: no line or setting wastes a tenth of the time.";
   return section(
     "verdict",
     stats.kernel,
@@ -35,7 +42,7 @@ function verdictSection(stats) {
     html("div", {}, time, html("span", { class: "muted" }, aside + counted(stats.cycles, "cycle"))),
     stats.estimate && estimateNote(stats.estimate),
     html("p", { class: "limit verbatim" }, stats.verdict.text),
-    stats.verdict.relief.length > 0 && html("p", { class: "muted" }, "A GPU with less of that limit: ", html("code", {}, `--set ${stats.verdict.relief.join(",")}`)),
+    stats.verdict.relief.length > 0 && html("p", { class: "muted" }, "A GPU with less of that limit: ", setOption(stats.verdict.relief)),
     stats.verdict.notes.map((note) => html("p", { class: "note verbatim" }, note)),
     faults,
     remark && html("p", { class: "muted" }, remark),
