@@ -119,6 +119,12 @@ def test_packing_does_not_shorten_the_longest_loop(warploom, kernel, rounds):
     assert packed["active_cycles"] == pytest.approx(real["active_cycles"], rel=0.05)
 
 
+def test_atomics_whose_results_are_unused_are_packed_too(warploom, kernel):
+    body = "if (l % 8 == 0) for (int i = 0; i < in[8 + l % 3]; i++) if (i < 8) atomic_add(out + g + i, 3);"
+    real, packed = with_and_without_idle_lanes(warploom, kernel(body, out=", expect = 3"))
+    assert packed["warp_instructions"] < 0.5 * real["warp_instructions"]
+
+
 def test_loads_that_nothing_waits_for_still_take_their_bandwidth(explain, kernel):
     file = kernel("for (int i = 0; i < 64; i++) x += in[i * n + g]; out[g] = x;")
     rows = explain(file, "--set=compute_units=2,interconnect.receive_width=4")

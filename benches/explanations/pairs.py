@@ -18,6 +18,7 @@ from case import Case, Output, load  # noqa: E402
 # The causes that fixes take away, each in the words of its experiment.
 CONFLICTS = "without its conflicts"
 SCATTERING = "coalesced"
+DIVISION = "with its division free"
 IDLE_LANES = "packed into full warps"
 LOAD_LATENCY = "with no wait for its loads"
 REREADING = "with what it loads again"
@@ -66,7 +67,7 @@ KERNELS = {
 CASES = {
     ("transpose_naive", "transpose_padded", (1, 1 / 4)): Fix("out[x * n", SCATTERING),
     ("transpose_tiled", "transpose_padded", (1, 1)): Fix("= tile[x][y + j]", CONFLICTS),
-    ("reduce_interleaved", "reduce_tree", (1,)): Fix("id % (2 * step)", IDLE_LANES),
+    ("reduce_interleaved", "reduce_tree", (1,)): Fix("id % (2 * step)", DIVISION),
     ("gemm_naive", "gemm_tiled", (1, 1)): Fix("sum += a[", REREADING),
     ("gemm_tiled", "gemm_blocked", (1 / 4, 1 / 4)): Fix("sum += tile_a[", None),
     ("spmv_scalar", "spmv_vector", (16,)): Fix("sum += values[i]", SCATTERING),

@@ -1,7 +1,9 @@
 //! Changes the code that the timing model sees.
 
 use cranelift_entity::EntitySet;
-use warploom_isa::{Access, AluOp, AtomicOp, Inst, InstId, Kernel, Op, Precision, Space, Type};
+use warploom_isa::{
+    Access, AluOp, AtomicOp, Inst, InstId, Kernel, MemoryOrder, Op, Precision, Space, Type,
+};
 
 use super::Flaw;
 
@@ -42,22 +44,51 @@ fn may_be_global(access: &Access) -> bool {
     matches!(access.space, Space::Global | Space::Generic)
 }
 
+fn may_alias(own: &Access, other: &Access) -> bool {
+    let origins = own.origin.zip(other.origin);
+    may_be_global(other) && origins.is_none_or(|(own, other)| own == other)
+}
+
+fn commutes(op: AtomicOp) -> bool {
+    !matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange)
+}
+
 /// Whether it is a global atomic that does not commute with all that may happen to its words.
 fn needs_order(kernel: &Kernel, id: InstId) -> bool {
     let Op::Atomic(op, own) = kernel.insts[id].op else {
         return false;
     };
-    let may_alias = |other: &Access| {
-        let origins = own.origin.zip(other.origin);
-        may_be_global(other) && origins.is_none_or(|(own, other)| own == other)
-    };
     let interferes = |inst: &Inst| match inst.op {
-        Op::Atomic(AtomicOp::Exchange | AtomicOp::CompareExchange, other) => may_alias(&other),
-        Op::Atomic(other_op, other) => other_op != op && may_alias(&other),
-        Op::Load(other) | Op::Store(other) => other.volatile && may_alias(&other),
+        Op::Atomic(its, other) => (its != op || !commutes(op)) && may_alias(&own, &other),
+        Op::Load(other) | Op::Store(other) => other.volatile && may_alias(&own, &other),
         _ => false,
     };
     may_be_global(&own) && kernel.insts.values().any(interferes)
+}
+
+/// The instructions that another warp could run for a work-item, sooner or later than its own would.
+pub(super) fn movable(kernel: &Kernel) -> EntitySet<InstId> {
+    let mut movable = EntitySet::new();
+    for (id, &Inst { op, .. }) in &kernel.insts {
+        let can_move = match op {
+            Op::Atomic(op, access) => is_unobserved(kernel, op, &access),
+            _ => op.memory_order() != MemoryOrder::Total && !op.is_effect() && !op.crosses_lanes(),
+        };
+        if can_move {
+            movable.insert(id);
+        }
+    }
+    movable
+}
+
+/// Whether nothing in the kernel can tell when a global atomic happens.
+fn is_unobserved(kernel: &Kernel, op: AtomicOp, own: &Access) -> bool {
+    let observes = |inst: &Inst| match inst.op {
+        Op::Atomic(its, _) if its == op && inst.dsts.is_empty() => false,
+        Op::Fence(_) => true,
+        other => other.access().is_some_and(|other| may_alias(own, other)),
+    };
+    own.space == Space::Global && commutes(op) && !kernel.insts.values().any(observes)
 }
 
 fn cheaper(op: Op, flaw: Flaw) -> Op {

@@ -7,6 +7,7 @@ mod accesses;
 mod barriers;
 mod code;
 mod flaw;
+mod moved_atomic;
 mod packing;
 mod records;
 mod regrouping;
@@ -33,6 +34,8 @@ struct Shared {
     flaw: Flaw,
     /// The instructions of the line.
     chosen: EntitySet<InstId>,
+    /// The instructions that any warp could run for a work-item.
+    movable: EntitySet<InstId>,
     layout: Layout,
     warp_size: u64,
 }
@@ -56,6 +59,7 @@ impl WhatIf {
         code::mend(&mut kernel, &chosen, flaw)?;
         Ok(Self(Arc::new(Shared {
             real,
+            movable: code::movable(&kernel),
             kernel,
             flaw,
             chosen,

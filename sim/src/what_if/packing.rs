@@ -58,11 +58,7 @@ impl Packed {
         let running: Vec<_> = (0..self.warps.len()).filter(may_run).collect();
         let all = running.iter().map(|&number| self.run(number, budget));
         let mut all: Vec<_> = all.collect();
-        regroup(
-            &mut all,
-            &self.shared.kernel,
-            self.shared.warp_size as usize,
-        );
+        regroup(&mut all, &self.shared);
         for (number, records) in running.into_iter().zip(all) {
             let warp = &mut self.warps[number];
             warp.kept.push_back((records, warp.stop));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use warploom_isa::{AccessRecord, InstId, Kernel, LaneMask, MAX_WARP_SIZE, Pattern, Records, Span};
 
-pub(super) fn instructions(span: Span) -> impl Iterator<Item = InstId> {
+pub(super) fn instructions(span: Span) -> impl DoubleEndedIterator<Item = InstId> {
     (span.start.index()..span.end.index()).map(InstId::new)
 }
 

@@ -7,15 +7,19 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
-use warploom_isa::{AccessRecord, InstId, Kernel, LaneMask, MemoryOrder, Op, Records, Span};
+use warploom_isa::{AccessRecord, Effect, InstId, Kernel, LaneMask, Op, Records, Span};
 
+use super::Shared;
+use super::moved_atomic::MovedAtomic;
 use super::records::{accesses_of, instructions, with_addresses};
 
-/// A span with its accesses.
+/// A span with its accesses and effects.
 struct Step {
     span: Span,
     accesses: Vec<AccessRecord>,
+    effects: Vec<Arc<dyn Effect>>,
 }
 
 struct Region {
@@ -32,10 +36,11 @@ struct WorkItem<'a> {
 }
 
 /// `all` has the records of some warps of a work-group, with no barrier between them.
-pub(super) fn regroup(all: &mut [Records], kernel: &Kernel, warp_size: usize) {
+pub(super) fn regroup(all: &mut [Records], shared: &Shared) {
+    let (kernel, warp_size) = (&shared.kernel, shared.warp_size as usize);
     let steps: Vec<_> = all.iter().map(|it| steps_of(it, kernel)).collect();
     let mut replacements: Vec<_> = all.iter().map(|_| BTreeMap::new()).collect();
-    for regions in regions(&steps, kernel, warp_size).into_values() {
+    for regions in regions(&steps, shared).into_values() {
         let dealt = deal_out(&regions, &steps, all, warp_size);
         for (region, new) in regions.iter().zip(dealt.into_iter().flatten()) {
             replacements[region.warp].insert(region.steps.start, (region.steps.end, new));
@@ -46,36 +51,43 @@ pub(super) fn regroup(all: &mut [Records], kernel: &Kernel, warp_size: usize) {
             steps.splice(start..end, new);
         }
         records.spans = steps.iter().map(|it| it.span).collect();
+        records.effects = steps.iter().flat_map(|it| it.effects.clone()).collect();
         records.accesses = steps.into_iter().flat_map(|it| it.accesses).collect();
     }
 }
 
+/// A block that the warp ran in pieces is one step, as it may be in other warps.
 fn steps_of(records: &Records, kernel: &Kernel) -> Vec<Step> {
-    let mut next = 0;
-    let step = |&span: &Span| {
+    let goes_on = |a: &Span, b: &Span| {
+        let last = instructions(*a).next_back().map(|id| kernel.insts[id].op);
+        (a.end, a.lanes) == (b.start, b.lanes) && last.is_some_and(|op| !op.is_terminator())
+    };
+    let (mut next, mut effects) = (0, records.effects.iter().cloned());
+    let step = |pieces: &[Span]| {
+        let span = Span {
+            end: pieces[pieces.len() - 1].end,
+            ..pieces[0]
+        };
         let (first, own) = (next, accesses_of(span, next, kernel, records));
         next = own.last().map_or(first, |(_, positions)| positions.end);
-        let accesses = records.accesses[first..next].to_vec();
-        Step { span, accesses }
+        let count = instructions(span).filter(|&id| kernel.insts[id].op.is_effect());
+        Step {
+            span,
+            accesses: records.accesses[first..next].to_vec(),
+            effects: effects.by_ref().take(count.count()).collect(),
+        }
     };
-    records.spans.iter().map(step).collect()
+    records.spans.chunk_by(goes_on).map(step).collect()
 }
 
 /// Regions are the same if they follow the same instruction, for the same time in their warps. One
 /// that the records have only part of is left out, or its parts could run in two warps at once.
-fn regions(
-    steps: &[Vec<Step>],
-    kernel: &Kernel,
-    warp_size: usize,
-) -> BTreeMap<(InstId, usize), Vec<Region>> {
-    let is_tied_to_warp = |id| {
-        let op = kernel.insts[id].op;
-        op.memory_order() == MemoryOrder::Total || op.is_effect() || op.crosses_lanes()
-    };
+fn regions(steps: &[Vec<Step>], shared: &Shared) -> BTreeMap<(InstId, usize), Vec<Region>> {
+    let (kernel, warp_size) = (&shared.kernel, shared.warp_size as usize);
     let can_move = |step: &Step| {
         step.span.lanes != LaneMask::first_n(warp_size)
             && !step.accesses.iter().any(|it| it.continued)
-            && !instructions(step.span).any(is_tied_to_warp)
+            && instructions(step.span).all(|id| shared.movable.contains(id))
     };
     let exits = |step: &Step| instructions(step.span).any(|id| kernel.insts[id].op == Op::Exit);
     let mut found = BTreeMap::<_, Vec<_>>::new();
@@ -136,11 +148,13 @@ fn run_together(items: &mut [WorkItem], warp: usize, all: &mut [Records]) -> Opt
     while let Some((start, end)) = items.iter().filter_map(next).min() {
         let is_there = |&lane: &usize| next(&items[lane]) == Some((start, end));
         let lanes: LaneMask = (0..items.len()).filter(is_there).collect();
-        let count = items[lanes.first()?].path.last()?.accesses.len();
-        let accesses = (0..count).map(|nth| gather(items, lanes, nth, warp, all));
+        let first = *items[lanes.first()?].path.last()?;
+        let effects = (0..first.effects.len()).map(|nth| gather_effect(items, lanes, nth));
+        let accesses = (0..first.accesses.len()).map(|nth| gather(items, lanes, nth, warp, all));
         steps.push(Step {
             span: Span { start, end, lanes },
             accesses: accesses.collect::<Option<_>>()?,
+            effects: effects.collect::<Option<_>>()?,
         });
         lanes.iter().for_each(|lane| _ = items[lane].path.pop());
     }
@@ -169,4 +183,13 @@ fn gather(
         }
     }
     with_addresses(first, accessing, &addresses, &mut all[warp])
+}
+
+fn gather_effect(items: &[WorkItem], lanes: LaneMask, nth: usize) -> Option<Arc<dyn Effect>> {
+    let mut moved = MovedAtomic::default();
+    for lane in lanes.iter() {
+        let item = &items[lane];
+        moved.take(lane, item.path.last()?.effects.get(nth)?, item.lane);
+    }
+    Some(Arc::new(moved))
 }
