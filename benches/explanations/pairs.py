@@ -63,14 +63,17 @@ KERNELS = {
     ("reduce.toml", "sum_with_atomics", "sum_in_blocks"): Fix("atomicAdd(total, values", CONFLICTS),
 }
 
-# A slow case, the case with its mended kernel, and the work-items that this needs for each of the slow one's.
+# Cases differ in size, so one kernel gets the other's data, and so many work-items for each of the other's.
+SLOW, MENDED = 0, 1
 CASES = {
-    ("transpose_naive", "transpose_padded", (1, 1 / 4)): Fix("out[x * n", SCATTERING),
-    ("transpose_tiled", "transpose_padded", (1, 1)): Fix("= tile[x][y + j]", CONFLICTS),
-    ("reduce_interleaved", "reduce_tree", (1,)): Fix("id % (2 * step)", DIVISION),
-    ("gemm_naive", "gemm_tiled", (1, 1)): Fix("sum += a[", REREADING),
-    ("gemm_tiled", "gemm_blocked", (1 / 4, 1 / 4)): Fix("sum += tile_a[", None),
-    ("spmv_scalar", "spmv_vector", (16,)): Fix("sum += values[i]", SCATTERING),
+    ("transpose_naive", "transpose_padded", SLOW, (1, 1 / 4)): Fix("out[x * n", SCATTERING),
+    ("transpose_tiled", "transpose_padded", SLOW, (1, 1)): Fix("= tile[x][y + j]", CONFLICTS),
+    # The compiler turns this kernel's `if` into guards, so no warp diverges.
+    ("reduce_interleaved", "reduce_tree", SLOW, (1,)): Fix("id % (2 * step)", DIVISION),
+    ("gemm_naive", "gemm_tiled", SLOW, (1, 1)): Fix("sum += a[", REREADING),
+    ("gemm_tiled", "gemm_blocked", SLOW, (1 / 4, 1 / 4)): Fix("sum += tile_a[", None),
+    # On the short rows of the first case, the second kernel is no fix: it is slower.
+    ("spmv_scalar", "spmv_vector", MENDED, (1 / 16,)): Fix("sum += values[i]", SCATTERING),
 }
 
 
@@ -116,14 +119,13 @@ def write_launch(case: Case, path: Path) -> Path:
 
 
 def cases(folder: Path) -> Iterator[Pair]:
-    """The mended kernel gets the slow one's data, since their own cases differ in size."""
     known = {case.name.removeprefix("app/"): case for case in load(SILICON, ["app/*"])}
-    for (name, other, factors), fix in CASES.items():
-        slow = known[name]
-        items = tuple(int(size * factor) for size, factor in zip(slow.items, factors, strict=True))
-        mended = replace(known[other], items=items, args=slow.args)
-        files = write_launch(slow, folder / f"{name}.toml"), write_launch(mended, folder / f"{name}_mended.toml")
-        yield Pair(f"app/{name}", fix, files[:1], files[1:], ("--caches=cold",))
+    for (slow, mended, owner, factors), fix in CASES.items():
+        both = [known[slow], known[mended]]
+        items = tuple(int(size * factor) for size, factor in zip(both[owner].items, factors, strict=True))
+        both[1 - owner] = replace(both[1 - owner], items=items, args=both[owner].args)
+        files = tuple(write_launch(case, folder / f"{slow}{side}.toml") for side, case in enumerate(both))
+        yield Pair(f"app/{slow}", fix, files[:1], files[1:], ("--caches=cold",))
 
 
 def all_pairs(folder: Path) -> list[Pair]:
