@@ -115,12 +115,13 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// What an experiment takes out of the finding's line, if it can take the cause away.
+    /// What an experiment takes out of the finding's code, if it can take the cause away.
     #[doc(hidden)]
     pub fn flaw(self) -> Option<Flaw> {
         Some(match self {
             Self::Coalescing => Flaw::Scattering,
             Self::BankConflicts | Self::Atomics => Flaw::Conflicts,
+            Self::IdleLanes => Flaw::IdleLanes,
             Self::Barriers => Flaw::Barrier,
             Self::PrivateMemory => Flaw::PrivateMemory,
             Self::ConstantMemory => Flaw::ScatteredConstants,
@@ -179,12 +180,16 @@ impl Verdict {
             findings = vec![finding];
         }
         findings.truncate(MOST_FINDINGS);
+        let reword = |text: &String| launched.kernel.language.reword(text);
+        findings
+            .iter_mut()
+            .for_each(|it| it.text = reword(&it.text));
         Self {
             limit: limit.name.into(),
-            text: limit.text,
+            text: reword(&limit.text),
             level: limit.is_level,
             relief: evidence.changes(&limit.reliefs),
-            notes: evidence.notes(),
+            notes: evidence.notes().iter().map(reword).collect(),
             findings,
         }
     }
