@@ -16,6 +16,7 @@ CONFIGURATIONS = {
     "unoptimised": (["--mode=functional"], {"TEST_BUILD_OPTIONS": "-cl-opt-disable"}),
     "odd_hardware": (["--set=warp_size=6,compute_units=3,local_memory.banks=5"], {}),
     "wide_warps": (["--mode=functional", "--set=warp_size=64"], {}),
+    "few_registers": (["--mode=functional", "--set=compute_unit.registers_per_lane=16"], {}),
 }
 if len(CLANGS) > 1:
     CONFIGURATIONS["oldest_clang"] = (["--mode=functional"], {"WARPLOOM_CLANG": CLANGS[0]})

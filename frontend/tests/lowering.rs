@@ -198,6 +198,80 @@ fn values_beyond_the_registers_are_spilled() {
     );
 }
 
+/// How many instructions of a source's kernel are of some kind.
+fn count(source: &str, max_registers: u32, is_counted: impl Fn(&Op) -> bool) -> usize {
+    let target = Target {
+        max_registers,
+        ..Target::default()
+    };
+    let module = lower(&object(source, ""), &target).unwrap();
+    let insts = module.kernels[0].insts.values();
+    insts.filter(|inst| is_counted(&inst.op)).count()
+}
+
+fn is_private(op: &Op) -> bool {
+    op.access().is_some_and(|it| it.space == Space::Private)
+}
+
+#[test]
+fn a_spilled_value_is_loaded_once_for_uses_that_follow_each_other() {
+    let source = "kernel void k(global float *v) {
+        v += get_global_id(0);
+        float kept[60];
+        for (int i = 0; i < 60; i++) kept[i] = v[i * 64];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        #pragma unroll
+        for (int i = 0; i < 240; i++) v[i * 64] = kept[i / 4] + i;
+    }";
+    let is_store = |op: &Op| is_private(op) && matches!(op, Op::Store(_));
+    let stores = count(source, 40, is_store);
+    assert!(stores >= 24 && count(source, 40, is_private) == 2 * stores);
+}
+
+#[test]
+fn a_loop_with_a_barrier_is_unrolled() {
+    let source = "kernel void k(global int *v, int n) {
+        for (int i = 0; i < n; i++) { v[get_local_id(0)] += i; barrier(CLK_GLOBAL_MEM_FENCE); }
+    }";
+    assert_eq!(count(source, 255, |op| matches!(op, Op::Barrier(_))), 4 + 1);
+}
+
+#[test]
+fn a_triangular_nest_keeps_a_large_matrix_in_memory_and_a_small_one_in_registers() {
+    let elimination = |rows: u32| {
+        format!(
+            "#define N {rows}
+            kernel void k(global float *v) {{
+                float m[N][N];
+                for (int i = 0; i < N * N; i++) m[i / N][i % N] = v[i * 64 + get_local_id(0)];
+                for (int k = 0; k < N; k++)
+                    for (int i = k + 1; i < N; i++) {{
+                        m[i][k] /= m[k][k];
+                        for (int j = k + 1; j < N; j++) m[i][j] -= m[i][k] * m[k][j];
+                    }}
+                v[get_local_id(0)] = m[N - 1][N - 1];
+            }}"
+        )
+    };
+    assert_eq!(count(&elimination(5), 255, is_private), 0);
+    assert!(count(&elimination(10), 255, is_private) > 0);
+}
+
+#[test]
+fn a_private_store_that_nothing_can_read_is_left_out() {
+    let source = "kernel void k(global int *v, int n) {
+        int own[4];
+        for (int i = 0; i < n; i++) own[i] = v[i];
+        own[0] += own[1];
+        v[0] = own[0];
+    }";
+    let is_store = |op: &Op| is_private(op) && matches!(op, Op::Store(_));
+    let unread = source
+        .replace("own[0] += own[1];", "")
+        .replace("= own[0]", "= own[0] + own[1]");
+    assert_eq!(count(source, 255, is_store), count(&unread, 255, is_store));
+}
+
 #[test]
 fn a_required_group_size_caps_the_registers() {
     let source =

@@ -173,7 +173,8 @@ fn by_magnitude(b: &mut Builder, o: Operands, wins: Condition, tie: AluOp) -> Va
 fn mix(b: &mut Builder, o: Operands) -> Value {
     let [x, y, share] = o.args;
     let span = b.alu(Sub, o.ty, (y, x));
-    b.alu(Mad, o.ty, (span, share, x))
+    let part = b.alu(Mul, o.ty, (span, share));
+    b.alu(Add, o.ty, (x, part))
 }
 
 fn next_after(b: &mut Builder, o: Operands) -> Value {

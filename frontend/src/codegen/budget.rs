@@ -52,8 +52,9 @@ impl Budget {
         self.most.max(self.raised).saturating_sub(RESERVED)
     }
 
-    /// The most with which a sub-core holds as many warps as with `needed` and a little room.
-    pub fn for_scheduling(&self, needed: u32) -> u32 {
+    /// The most with which a sub-core holds as many warps as with `needed` and a little room, or
+    /// with what is needed `within_sequences`.
+    pub fn for_scheduling(&self, needed: u32, within_sequences: u32) -> u32 {
         let target = &self.target;
         if self.raised > 0 {
             return self.limit();
@@ -64,7 +65,8 @@ impl Budget {
                 .saturating_sub(RESERVED)
                 .max(needed);
         }
-        let allotted = (needed + LEAST_ROOM + RESERVED).next_multiple_of(target.register_step);
+        let wanted = within_sequences.max(needed + LEAST_ROOM);
+        let allotted = (wanted + RESERVED).next_multiple_of(target.register_step);
         let warps = (target.sub_core_registers / allotted).min(self.most_warps);
         share(target, warps).min(self.most).saturating_sub(RESERVED)
     }

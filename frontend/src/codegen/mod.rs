@@ -52,16 +52,17 @@ pub fn generate(mut function: Function, kernel: Kernel, target: &Target, goal: G
     let budget = Budget::new(&code.kernel, target);
     let mut pressure = Pressure::new(&mut code);
     if pressure.peak > budget.limit() {
-        spill::spill(&mut code, &pressure, budget.limit());
+        let latencies = (goal != Goal::Step).then_some(&target.latencies);
+        spill::spill(&mut code, pressure, budget.limit(), latencies);
         pressure = Pressure::new(&mut code);
     }
-    let allowed = budget.for_scheduling(pressure.peak);
+    let allowed = budget.for_scheduling(pressure.peak, pressure.peak_within_sequences);
     if goal != Goal::Step {
         schedule::schedule(&mut code, &pressure, allowed, &target.latencies);
     }
-    let scheduled = Pressure::new(&mut code).peak;
-    let addresses = scheduled.saturating_sub(pressure.peak) / (schedule::ADDRESS_SHARE as u32 - 1);
-    code.kernel.hardware_registers =
-        budget.total((scheduled + addresses).min(allowed).max(scheduled));
+    let scheduled = Pressure::new(&mut code);
+    let with_addresses = scheduled.peak + pressure::address_registers(&code);
+    let wanted = with_addresses.max(scheduled.peak_within_sequences);
+    code.kernel.hardware_registers = budget.total(wanted.min(allowed).max(scheduled.peak));
     code.kernel
 }

@@ -2,9 +2,14 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
-use warploom_isa::{AluOp, BlockId, Class, Inst, Kernel, Liveness, Op, Reg, Space, Width};
+use warploom_isa::{
+    AluOp, BlockId, Class, Inst, Kernel, Liveness, MathFn, Op, Precision, Reg, Space, Type, Width,
+};
 
 use super::Code;
+
+/// A compiler forms the addresses of so many accesses ahead of them.
+const ADDRESSES_AT_ONCE: usize = 5;
 
 pub struct Pressure {
     pub liveness: Liveness,
@@ -12,6 +17,8 @@ pub struct Pressure {
     pub weights: SecondaryMap<Reg, u32>,
     /// The most that are needed at once.
     pub peak: u32,
+    /// The same with those that long sequences need for themselves.
+    pub peak_within_sequences: u32,
 }
 
 impl Pressure {
@@ -21,12 +28,18 @@ impl Pressure {
             liveness,
             weights: weights(&code.kernel),
             peak: 0,
+            peak_within_sequences: 0,
         };
-        let profiles = code
-            .blocks
-            .iter()
-            .flat_map(|(block, insts)| pressure.profile(&code.kernel, block, insts));
-        pressure.peak = profiles.max().unwrap_or(0);
+        for (block, insts) in &code.blocks {
+            for (inst, live) in insts
+                .iter()
+                .zip(pressure.profile(&code.kernel, block, insts))
+            {
+                pressure.peak = pressure.peak.max(live);
+                let within = live + temporaries(inst);
+                pressure.peak_within_sequences = pressure.peak_within_sequences.max(within);
+            }
+        }
         pressure
     }
 
@@ -50,6 +63,35 @@ impl Pressure {
                 .sum::<u32>();
         }
         profile
+    }
+}
+
+/// The registers that hold the 64-bit addresses of global accesses, where a kernel has room for them.
+pub fn address_registers(code: &Code) -> u32 {
+    let is_global = |inst: &&Inst| inst.op.access().is_some_and(|it| it.space == Space::Global);
+    let addresses = code.blocks.values().map(|insts| {
+        let global = insts.iter().filter(is_global);
+        global
+            .map(|it| &it.srcs[..2])
+            .collect::<FxHashSet<_>>()
+            .len()
+    });
+    2 * addresses.max().unwrap_or(0).min(ADDRESSES_AT_ONCE) as u32
+}
+
+/// The registers that an instruction needs for itself, if the GPU makes a long sequence of it.
+fn temporaries(inst: &Inst) -> u32 {
+    use MathFn::{Cos, Erf, Pow, Pown, Rootn, Sin, Tan};
+    let divides_by_variable = || inst.srcs[1].reg().is_some();
+    match inst.op {
+        Op::Math(_, Type::F64, _) | Op::Alu(AluOp::Div, Type::F64) => 16,
+        Op::Math(Cos | Erf | Pow | Pown | Rootn | Sin | Tan, _, Precision::Full) => 12,
+        Op::Math(_, _, Precision::Full) => 4,
+        Op::Alu(AluOp::Div | AluOp::Rem, ty) if divides_by_variable() => match ty.bits() {
+            64 => 12,
+            _ => 4,
+        },
+        _ => 0,
     }
 }
 

@@ -16,7 +16,7 @@ use super::pressure::Pressure;
 
 /// A load from global memory keeps its address until it has left the sub-core, so addresses take
 /// one in this many of the registers that a block has to spare.
-pub const ADDRESS_SHARE: i32 = 3;
+const ADDRESS_SHARE: i32 = 3;
 
 pub fn schedule(code: &mut Code, pressure: &Pressure, budget: u32, latencies: &Latencies) {
     let is_global_load =

@@ -76,6 +76,9 @@ impl KnownBits {
             Op::Isa(isa::Op::Alu(op, ty)) if !ty.is_float() => {
                 let constant = node.args.get(1).and_then(|&arg| function.as_constant(arg));
                 let ones = arithmetic(op, ty, [arg(0), arg(1), arg(2)], constant);
+                if op == AluOp::Sub && is_distance(function, node) {
+                    return ones & up_to(arg(0));
+                }
                 let natural = node.width.mask() >> 1;
                 let keeps_sign = node.flags.no_signed_wrap
                     && matches!(op, AluOp::Add | AluOp::Mul | AluOp::Shl)
@@ -106,6 +109,17 @@ impl KnownBits {
             _ => u64::MAX,
         };
         ones & node.width.mask()
+    }
+}
+
+/// Whether a difference is that of the larger and the smaller of two numbers.
+fn is_distance(function: &Function, node: &Node) -> bool {
+    match [0, 1].map(|n| function.as_alu(node.args[n])) {
+        [
+            Some((AluOp::Max, ty, [a, b, _])),
+            Some((AluOp::Min, same, [c, d, _])),
+        ] => (ty, a, b) == (same, c, d) && !ty.is_signed(),
+        _ => false,
     }
 }
 

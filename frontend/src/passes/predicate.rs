@@ -1,17 +1,20 @@
 //! Replaces short branches by guards on accesses and selections of values.
 
 use cranelift_entity::SecondaryMap;
-use warploom_isa::{self as isa, AluOp};
+use warploom_isa::{self as isa, AluOp, MathFn, Precision, Type};
 
 use super::flow::absorb_target;
 use super::hoist::is_costly;
-use crate::ir::{Block, Cfg, Edge, Emit, Function, Op, Replacements, Unroll, Value};
+use crate::ir::{Block, Cfg, Edge, Emit, Function, Node, Op, Replacements, Unroll, Value};
 
 /// The most instructions on one side of a branch that still run for every lane.
 const LONGEST_ARM: usize = 14;
 
 /// The same for the arms that become selections before loops are optimised.
 const TRIVIAL_ARM: usize = 2;
+
+/// What a quotient or a root in single precision counts as.
+const APPROXIMATION: usize = 6;
 
 struct Predicator<'a> {
     longest_arm: usize,
@@ -129,6 +132,7 @@ impl Predicator<'_> {
             Op::Isa(isa::Op::Load(access) | isa::Op::Store(access)) if !access.volatile => 1,
             Op::Isa(isa::Op::Atomic(..)) if self.uses[value] == 0 => 1,
             Op::Isa(isa::Op::Async(isa::AsyncOp::Copy(_) | isa::AsyncOp::Bulk(_))) => 1,
+            _ if self.may_guard && is_approximation(node) => APPROXIMATION,
             _ if !node.is_pure() || is_costly(node) => NEVER,
             _ if node.width == isa::Width::Pred && self.function.as_alu(value).is_some() => 0,
             _ => usize::from(self.function.as_low_half(value).is_none()),
@@ -158,4 +162,17 @@ impl Predicator<'_> {
             cursor.function[block].body.push(value);
         }
     }
+}
+
+/// Whether it is a few instructions around one of the special-function unit, without branches.
+fn is_approximation(node: &Node) -> bool {
+    use MathFn::{Divide, Exp, Exp2, Recip, Rsqrt, Sqrt};
+    matches!(
+        node.op,
+        Op::Isa(
+            isa::Op::Alu(AluOp::Div, Type::F32)
+                | isa::Op::Math(Divide | Exp | Exp2 | Recip | Rsqrt | Sqrt, Type::F32, _)
+                | isa::Op::Math(_, Type::F32, Precision::Native | Precision::Raw)
+        )
+    )
 }

@@ -12,7 +12,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use warploom_isa::{self as isa, Access, AluOp, Condition, Space, Trap, Type, WarpOp, Width};
 
-use super::liveness::live_after_calls;
+use super::liveness::kept_across_calls;
 use crate::build::{Builder, Environment};
 use crate::ir::{
     Block, Cfg, Emit, FuncId, Function, Node, Object, Op, PrivateId, Program, Slot, Value,
@@ -20,6 +20,7 @@ use crate::ir::{
 
 /// The state of a thread whose outermost call has returned. The others are places to go on at.
 const FINISHED: u64 = 0;
+const RETURN_ADDRESS: Type = Type::U64;
 const FRAME_ALIGNMENT: u64 = 16;
 
 pub fn remove(program: &mut Program, environment: Environment, stack_bytes: u32) {
@@ -80,7 +81,7 @@ impl<'a> Member<'a> {
         state: u64,
         into: &mut Function,
     ) -> Self {
-        let mut end = 4u64;
+        let mut end = RETURN_ADDRESS.bytes().into();
         let place = |end: &mut u64, bytes: u64, align: u64| {
             let start = end.next_multiple_of(align.min(FRAME_ALIGNMENT));
             *end = (start + bytes).min(u32::MAX.into());
@@ -91,7 +92,7 @@ impl<'a> Member<'a> {
             variables[id] = place(&mut end, storage.bytes, storage.align.into());
         }
         let mut frame_bytes = end;
-        let kept = live_after_calls(function, is_member)
+        let kept = kept_across_calls(function, is_member)
             .into_iter()
             .map(|(call, slots)| {
                 let mut end = end;
@@ -186,7 +187,7 @@ impl<'a> Merger<'_, 'a> {
             members: &members,
             b,
         };
-        let finished = merger.b.constant(Width::B32, FINISHED);
+        let finished = merger.b.constant(RETURN_ADDRESS.width(), FINISHED);
         merger.store(0, finished);
         let header = merger.b.function.new_block();
         merger.b.jump(header);
@@ -285,7 +286,8 @@ impl<'a> Merger<'_, 'a> {
             }
             let mut end = function[source].end.clone();
             if end.edges.is_empty() && !function.stops_in(source) {
-                let state = self.load(0, Width::B32);
+                let back = self.load(0, RETURN_ADDRESS.width());
+                let state = self.b.resize(back, Width::B32, false);
                 self.end_turn(state);
                 continue;
             }
@@ -332,7 +334,8 @@ impl<'a> Merger<'_, 'a> {
 
         let (state, after) = (self.places.len() as u64 + 1, self.b.function.new_block());
         self.places.push((state, after));
-        let [back, start] = [state, callee.state].map(|bits| self.b.constant(Width::B32, bits));
+        let back = self.b.constant(RETURN_ADDRESS.width(), state);
+        let start = self.b.constant(Width::B32, callee.state);
         self.store(0, back);
         for (&slot, &arg) in callee.function.parameters.iter().zip(&call.args) {
             self.b.set(callee.slot(slot), arg);

@@ -1,5 +1,5 @@
 //! Removes a load whose value every path has already loaded or stored, a store of what is there
-//! already, and a store that its block overwrites unread.
+//! already, and a store that its block overwrites unread, or makes to private memory and then exits.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -54,6 +54,13 @@ pub fn forward_loads(function: &mut Function, kernel: &Kernel) {
         for &value in &body {
             forwarder.replacements.update(function[value].uses_mut());
             forwarder.visit(value, &function[value]);
+        }
+        if function[block].end.edges.is_empty() {
+            let private = forwarder.known.iter();
+            let private = private.filter(|it| it.cell.is_in_private_variable(function, kernel));
+            for store in private.filter_map(|it| it.unseen) {
+                forwarder.is_needless[store] = true;
+            }
         }
         body.retain(|&value| !forwarder.is_needless[value]);
         function[block].body = body;

@@ -7,7 +7,7 @@ mod carry;
 mod forward;
 mod join;
 
-use warploom_isa::{self as isa, Access, Kernel, Space};
+use warploom_isa::{self as isa, Access, Kernel, Origin, Space};
 
 pub use self::carry::carry_in_registers;
 pub use self::forward::forward_loads;
@@ -52,6 +52,24 @@ impl Cell {
     fn may_overlap(&self, kernel: &Kernel, other: &Self) -> bool {
         let same_operands = self.operands == other.operands;
         may_overlap(kernel, &self.access, &other.access, same_operands)
+    }
+
+    /// Whether it surely lies within one, so that an access to it cannot fault.
+    fn is_in_private_variable(&self, function: &Function, kernel: &Kernel) -> bool {
+        let (access, operands) = (
+            self.access,
+            self.operands.map(|it| function.as_constant(it)),
+        );
+        let (Space::Private, Some(Origin::Variable(id)), [Some(base), Some(index)]) =
+            (access.space, access.origin, operands)
+        else {
+            return false;
+        };
+        let (start, offsets) = (
+            access.address(base, index as u32),
+            kernel.variables[id].offsets(),
+        );
+        offsets.start <= start && start + u64::from(access.bytes()) <= offsets.end
     }
 
     /// Whether a load would give just what a store was given. A narrow store ignores bits of its

@@ -5,7 +5,7 @@
 
 mod trips;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::duplicate::{Duplicate, isolate, redirect};
 use crate::ir::{Block, Dominators, Function, Object, Op, Unroll, Value};
@@ -18,13 +18,18 @@ const LARGEST: u64 = 450;
 const LARGEST_WITH_ARRAY: u64 = 2_250;
 const LARGEST_ON_REQUEST: u64 = 200_000;
 
+/// An inner loop whose trips are not known counts as if it had been unrolled so many times. That
+/// is why nvcc keeps the matrix of a triangular nest in memory from about eight rows on.
+const INNER_COPIES: u64 = 4;
+
 /// How many offsets and casts are followed from an element to its array.
 const DEEPEST_ELEMENT: usize = 8;
 
 struct Candidate {
     /// In reverse postorder, those of inner loops included.
     blocks: Vec<Block>,
-    members: FxHashSet<Block>,
+    /// Each block, with how many inner loops it is in.
+    depths: FxHashMap<Block, u32>,
     preheader: Block,
     latch: Block,
 }
@@ -41,15 +46,15 @@ pub fn peel_loops(function: &mut Function) -> bool {
         if let (Some(mut blocks), Some(preheader)) =
             (inner[index].take(), found.preheader(function, &cfg))
         {
-            blocks.extend(&found.own_blocks);
-            blocks.sort_by_key(|&block| cfg.position(block));
+            blocks.extend(found.own_blocks.iter().map(|&block| (block, 0)));
+            blocks.sort_by_key(|&(block, _)| cfg.position(block));
             let size: usize = blocks
                 .iter()
-                .map(|&block| function[block].body.len() + 1)
+                .map(|&(block, _)| function[block].body.len() + 1)
                 .sum();
             let candidate = Candidate {
-                members: blocks.iter().copied().collect(),
-                blocks,
+                depths: blocks.iter().copied().collect(),
+                blocks: blocks.iter().map(|it| it.0).collect(),
                 preheader,
                 latch: found.latches[0],
             };
@@ -60,7 +65,8 @@ pub fn peel_loops(function: &mut Function) -> bool {
                     chosen.push((candidate, trips));
                 }
                 None => {
-                    kept = Some(candidate.blocks).filter(|_| size < LARGEST_ON_REQUEST as usize)
+                    let deeper = blocks.iter().map(|&(block, depth)| (block, depth + 1));
+                    kept = Some(deeper.collect()).filter(|_| size < LARGEST_ON_REQUEST as usize)
                 }
             }
         }
@@ -104,11 +110,11 @@ pub fn peel_loops(function: &mut Function) -> bool {
 
 impl Candidate {
     fn contains(&self, block: Block) -> bool {
-        self.members.contains(&block)
+        self.depths.contains_key(&block)
     }
 
     fn trips_to_unroll(&self, function: &Function, dominators: &Dominators) -> Option<usize> {
-        let within = |limit| self.trips(function, dominators, limit);
+        let within = |limit| self.trips(function, dominators, limit, 1);
         let mut values = self.blocks.iter().flat_map(|&block| &function[block].body);
         match function[self.latch].end.unroll {
             Unroll::Never => None,
@@ -117,7 +123,9 @@ impl Candidate {
                 within(LARGEST_ON_REQUEST).filter(|&it| it <= factor as usize + 1)
             }
             Unroll::Fully => within(LARGEST_ON_REQUEST),
-            _ if values.any(|&value| indexes_array(function, value)) => within(LARGEST_WITH_ARRAY),
+            _ if values.any(|&value| indexes_array(function, value)) => {
+                self.trips(function, dominators, LARGEST_WITH_ARRAY, INNER_COPIES)
+            }
             Unroll::Automatic => within(LARGEST),
         }
     }

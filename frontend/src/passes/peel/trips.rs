@@ -10,6 +10,9 @@ use crate::ir::{Dominators, Function, Op, Value};
 use crate::passes::cost::cost;
 use crate::passes::simplify::Sum;
 
+/// Loops further out than this are too large to have been unrolled.
+const DEEPEST_COPIES: u32 = 2;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Known {
     Constant(u64),
@@ -31,6 +34,7 @@ impl Candidate {
         function: &Function,
         dominators: &Dominators,
         limit: u64,
+        inner_copies: u64,
     ) -> Option<usize> {
         let header = self.blocks[0];
         let values = self.blocks.iter().flat_map(|&it| function[it].values());
@@ -49,11 +53,8 @@ impl Candidate {
                 .collect();
             let (mut is_counted, mut own_size) = (false, 0);
             for &block in &self.blocks {
-                own_size += function[block]
-                    .body
-                    .iter()
-                    .map(|&it| runner.run(it))
-                    .sum::<u64>();
+                let once: u64 = function[block].body.iter().map(|&it| runner.run(it)).sum();
+                own_size += once * inner_copies.pow(self.depths[&block].min(DEEPEST_COPIES));
                 let end = &function[block].end;
                 match end.condition.map(|condition| runner.get(condition)) {
                     Some(Some(Constant(holds))) if dominators.dominates(block, self.latch) => {

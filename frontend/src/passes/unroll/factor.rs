@@ -28,18 +28,16 @@ pub fn choose(function: &Function, found: &Loop, counted: &Counted, trips: Optio
     let fitting = |most: u64| 1 << (LARGEST / size.max(1)).clamp(1, most).ilog2();
 
     // Lanes whose trips differ would meet a shuffle in different loops. At a barrier they agree.
-    let waits = any(|node| matches!(node.op, Op::Isa(isa::Op::Barrier(_))));
     let shuffles =
         any(|node| node.is_convergent() && !matches!(node.op, Op::Isa(isa::Op::Barrier(_))));
     let is_short = size <= SHORT
         && counted.ty.bits() == 32
         && any(|node| matches!(node.op, Op::Isa(isa::Op::Load(_))))
-        && !any(|node| matches!(node.op, Op::Isa(isa::Op::Atomic(..))));
+        && !any(|node| matches!(node.op, Op::Isa(isa::Op::Atomic(..) | isa::Op::Barrier(_))));
     match (function[counted.latch].end.unroll, trips) {
         (Unroll::Never, _) => 1,
         (_, None) if shuffles => 1,
         (Unroll::By(factor), _) => factor.min(LARGEST_REQUEST).into(),
-        (_, None) if waits => 1,
         (_, Some(_)) => fitting(SHORT_FACTOR),
         _ if is_short => SHORT_FACTOR,
         _ => fitting(USUAL_FACTOR),
