@@ -108,12 +108,16 @@ impl Gap {
     pub fn estimate(&self) -> (f64, f64) {
         let (before, after) = (self.before, self.after.unwrap_or(self.before));
         let has_changed = self.has_changed();
+        let mut was_unlike = 0.0;
         let estimates = self.legs.iter().map(|leg| {
-            let (own, is_like_start) = (leg.instructions_of_each(), self.is_like_start(leg));
+            let own = leg.instructions_of_each();
+            // Traffic is seen only at a leg's end, so it may have changed anywhere in the leg.
+            let is_unlike = f64::from(u8::from(!self.is_like_start(leg)));
+            let ends_unlike = (std::mem::replace(&mut was_unlike, is_unlike) + is_unlike) / 2.0;
             let by_work = place_between(own, before.instructions, after.instructions);
             let traffic = leg.traffic.dram_cycles;
             let by_traffic = place_between(traffic, before.dram_cycles, after.dram_cycles);
-            let by_likeness = has_changed.then_some(f64::from(u8::from(!is_like_start)));
+            let by_likeness = (has_changed && ends_unlike != 0.5).then_some(is_unlike);
             let known = by_work.or(by_traffic.filter(|_| self.fills_l2));
             let known = known.or(by_likeness);
             let mixed = before.towards(after, known.unwrap_or(0.5));

@@ -8,8 +8,8 @@ use super::Estimate;
 use crate::LaunchResult;
 use crate::launch::Launch;
 
-/// Launches repeat each other if their instructions and their cycles are this close.
-const SAME_WORK: f64 = 0.01;
+/// Launches repeat each other if their instructions, and their cycles for each, are this close.
+const SAME_WORK: f64 = 0.06;
 const SAME_TIME: f64 = 0.04;
 
 /// What a time may be off by, although its samples agree.
@@ -34,7 +34,7 @@ pub(super) struct Timed {
 pub(super) struct Samples {
     latest: Arc<Timed>,
     count: u32,
-    /// The least, the mean and the most of their active cycles.
+    /// The least, the mean and the most of their active cycles, had each the latest's instructions.
     least: f64,
     mean: f64,
     most: f64,
@@ -82,13 +82,15 @@ impl Samples {
     /// `doubt` is how many more samples it needs than one that has the same arguments.
     fn add(&mut self, timed: Arc<Timed>, doubt: u32) {
         let cycles = timed.result.active_cycles as f64;
-        if !self.has_same_work(timed.instructions) || difference(cycles, self.mean) > SAME_TIME {
+        let expected = self.cycles_for(timed.instructions);
+        if !self.has_same_work(timed.instructions) || difference(cycles, expected) > SAME_TIME {
             *self = Self::new(timed);
             return;
         }
+        let [least, most] = [self.least, self.most].map(|it| it * expected / self.mean.max(1.0));
         (self.latest, self.count) = (timed, self.count + 1);
-        (self.least, self.most) = (self.least.min(cycles), self.most.max(cycles));
-        self.mean += (cycles - self.mean) / f64::from(self.count);
+        (self.least, self.most) = (least.min(cycles), most.max(cycles));
+        self.mean = expected + (cycles - expected) / f64::from(self.count);
         if self.count >= 3 + doubt {
             let trust = 4_u32.saturating_pow(self.count - 1 - 2 * doubt);
             self.credit = trust.min(MOST_IN_A_ROW);

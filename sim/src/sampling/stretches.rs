@@ -150,6 +150,10 @@ impl Stretches {
         let (groups, recorded, next) = match self.phase {
             Phase::Filling(groups) => (whole_waves(groups), u64::MAX, Phase::Resuming),
             Phase::Skipping if must_end => (whole_waves(warming), warming, Phase::Resuming),
+            // The others are compared with the first leg, so it ends while the work is as timed.
+            Phase::Skipping if gap.legs.is_empty() && usual < room => {
+                (self.wave, probe, Phase::Skipping)
+            }
             Phase::Skipping if usual >= room => (usual, warming, Phase::Resuming),
             Phase::Skipping => (usual, probe, Phase::Skipping),
             Phase::Resuming => (0, 0, Phase::WarmingUp),
@@ -238,7 +242,7 @@ mod tests {
                     instructions: (first..next).map(|it| work_of(it).0).sum(),
                     ..Leg::default()
                 };
-                leg.traffic.dram_cycles = work_of(next - 1).1;
+                leg.traffic.reading_cycles = work_of(next - 1).1;
                 stretches.count(leg);
             }
         }
@@ -276,7 +280,8 @@ mod tests {
             )
         };
         let (truth, estimate, margin, _) = sample(100_000, work_of, |work| 30 + work.1 as u64);
-        assert!((estimate - truth).abs() < margin.min(0.08 * truth));
+        let error = (estimate - truth).abs();
+        assert!(error < margin.min(0.08 * truth), "{estimate} {truth}");
     }
 
     #[test]
