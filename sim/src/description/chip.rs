@@ -176,6 +176,8 @@ tables! {
         /// Per-lane operands that floating-point arithmetic reads in one turn at its unit. Those
         /// that one of the two operations before it has read are at hand.
         register_reads: u32 = 3, "operands", 1..=8;
+        /// Whether the smaller or larger of a sum and another integer is one operation.
+        adds_before_min_max: bool = false;
         /// Whether the uniform unit also compares.
         uniform_compares: bool = true;
     }

@@ -30,6 +30,8 @@ tables! {
         logic64: Cost = Cost::of(&[(2, Integer)], 0);
         /// A 64-bit integer addition or comparison.
         add64: Cost = Cost::of(&[(2, Integer)], 8);
+        /// Loading a double-precision constant whose lower half is not zero.
+        wide_constant: Cost = Cost::FREE;
         /// A 64-bit integer multiplication.
         multiply64: Cost = Cost::of(&[(4, Multiply)], 16);
         /// The upper half or the whole of a 32-bit product.

@@ -2,8 +2,8 @@
 
 use warploom_isa::{BlockId, Kernel};
 
-use super::costs::Expansion;
-use crate::description::{Cost, Hardware, Unit};
+use super::costs::Expansions;
+use crate::description::{Cost, Unit};
 
 /// The turns that a block takes at the integer unit, less those at the multiply unit, as far as
 /// they are decided.
@@ -12,10 +12,10 @@ pub(super) struct Balance(i64);
 
 impl Balance {
     /// Counts the operations that have no choice.
-    pub fn new(block: BlockId, kernel: &Kernel, hardware: &Hardware) -> Self {
+    pub fn new(block: BlockId, kernel: &Kernel, expansions: &Expansions) -> Self {
         let mut balance = Self::default();
-        for (_, inst) in kernel.block_insts(block) {
-            let expansion = Expansion::of(inst, kernel, hardware);
+        for (id, _) in kernel.block_insts(block) {
+            let expansion = expansions[id];
             if !expansion.suits_multiplier {
                 let cost = expansion.cost;
                 balance.0 += i64::from(cost.count(Unit::Integer));

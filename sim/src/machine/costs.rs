@@ -1,12 +1,16 @@
 //! What each instruction is to one design: its operations, their units, and what they do.
 
+use cranelift_entity::PrimaryMap;
 use warploom_isa::{
     Access, AluOp, AsyncOp, AtomicOp, Class, Conversion, FloatFn, FloatOp, Format, ImageOp, Inst,
-    Kernel, MathFn, MatrixOp, Op, Operand, ParamKind, Precision, Scope, Space, Type, WarpOp,
+    InstId, Kernel, MathFn, MatrixOp, Op, Operand, ParamKind, Precision, Scope, Space, Type,
+    WarpOp,
 };
 
 use super::Action;
 use crate::description::{Cost, Hardware, Instructions, Unit};
+
+pub(super) type Expansions = PrimaryMap<InstId, Expansion>;
 
 /// All that the model knows of an instruction.
 #[derive(Clone, Copy)]
@@ -37,6 +41,10 @@ impl Expansion {
             })
         };
         match inst.op {
+            Op::Alu(AluOp::Div, Type::F32) if inst.srcs[1].reg().is_none() => Self {
+                flops: 1,
+                ..Self::plain(Cost::one(Unit::Fp32))
+            },
             Op::Alu(op, ty) => Self {
                 suits_multiplier: suits_multiplier(op, ty, inst),
                 flops: 2 - u8::from(matches!(op, AluOp::Add | AluOp::Sub | AluOp::Mul)),

@@ -5,6 +5,7 @@
 
 mod adders;
 mod cache;
+mod compounds;
 mod costs;
 mod joins;
 mod listing;
@@ -24,7 +25,6 @@ pub(crate) use cache::ProgramCache;
 pub use listing::MachineListing;
 pub(crate) use slots::{AWAITS_BATCHES, SLOTS, Slot};
 
-use self::costs::Expansion;
 use crate::AccessRole;
 use crate::description::{Hardware, Unit};
 
@@ -156,12 +156,12 @@ struct InstFacts {
 
 impl Program {
     pub fn new(kernel: &Kernel, hardware: &Hardware) -> Self {
-        let (mut ops, starts, dependences) = schedule::schedule(kernel, hardware);
+        let expansions = compounds::expand(kernel, hardware);
+        let (mut ops, starts, dependences) = schedule::schedule(kernel, &expansions, hardware);
         slots::assign(&mut ops, &dependences, hardware);
         loops::slow_down_long_ones(&mut ops, &starts, kernel, hardware);
         let (mut tracks_stores, mut insts) = (false, PrimaryMap::new());
-        for inst in kernel.insts.values() {
-            let expansion = Expansion::of(inst, kernel, hardware);
+        for (inst, expansion) in kernel.insts.values().zip(expansions.values()) {
             tracks_stores |= expansion.drains_stores;
             insts.push(InstFacts {
                 op: inst.op,

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use cranelift_entity::EntityRef;
 use enum_map::EnumMap;
-use warploom_isa::{AsyncOp, BlockId, Inst, InstId, Kernel, MatrixOp, Op, Reg, Width};
+use warploom_isa::{AsyncOp, BlockId, Inst, InstId, Kernel, MatrixOp, Op, Operand, Reg, Width};
 
 use super::adders::Balance;
-use super::costs::Expansion;
+use super::costs::{Expansion, Expansions};
 use super::joins::joins;
 use super::operands::RecentOperands;
 use super::shared::{Prelude, SharedWork};
@@ -21,6 +21,7 @@ const LONGEST_STATIC_LATENCY: u32 = 15;
 
 struct Scheduler<'a> {
     kernel: &'a Kernel,
+    expansions: &'a Expansions,
     hardware: &'a Hardware,
     ops: Vec<MicroOp>,
     dependences: Dependences,
@@ -39,10 +40,12 @@ struct Scheduler<'a> {
 /// The operations, the first operation of each instruction, and who waits for whom.
 pub(super) fn schedule(
     kernel: &Kernel,
+    expansions: &Expansions,
     hardware: &Hardware,
 ) -> (Vec<MicroOp>, Vec<u32>, Dependences) {
     let mut scheduler = Scheduler {
         kernel,
+        expansions,
         hardware,
         ops: Vec::new(),
         dependences: Dependences::default(),
@@ -102,10 +105,11 @@ impl Scheduler<'_> {
         self.time = 0;
         self.unit_free_at = EnumMap::default();
         self.unfinished = None;
-        self.balance = Balance::new(block, self.kernel, self.hardware);
+        self.balance = Balance::new(block, self.kernel, self.expansions);
     }
 
     fn add(&mut self, id: InstId, inst: &Inst, shared: &mut SharedWork<'_>) {
+        self.load_wide_constants(id, inst);
         let mut needs = match shared.prelude(self.block, inst) {
             Some(prelude) => self.issue_prelude(id, inst, &prelude),
             None => Value::default(),
@@ -116,7 +120,7 @@ impl Scheduler<'_> {
             let decides = self.values.get(self.block, predicate).decides;
             needs.ready = needs.ready.max(decides);
         }
-        let expansion = Expansion::of(inst, self.kernel, self.hardware);
+        let expansion = self.expansions[id];
         if let Some(merging) = expansion.merging {
             needs = self.issue(id, merging, false, needs);
         }
@@ -139,6 +143,17 @@ impl Scheduler<'_> {
         }
     }
 
+    /// An instruction has room for the upper half of a double.
+    fn load_wide_constants(&mut self, id: InstId, inst: &Inst) {
+        if self.expansions[id].cost == Cost::one(Unit::Fp64) {
+            let is_wide = |it: &&Operand| matches!(it, Operand::Imm(bits) if *bits as u32 != 0);
+            for _ in inst.srcs.iter().filter(is_wide) {
+                let cost = self.hardware.instructions.wide_constant;
+                self.issue(id, cost, false, Value::default());
+            }
+        }
+    }
+
     /// A fence makes a trip of its own, beside those of the stores that it waits for.
     fn start_fence(&mut self, id: InstId) {
         let latency = self.hardware.compute_unit.fence_latency;
@@ -155,7 +170,12 @@ impl Scheduler<'_> {
         let is_early_address = inst.op.touches_memory() && !self.must_wait_for(&sources);
         let sources_ready = sources.ready;
         self.balance.count_wide(prelude.cost);
-        let mut result = self.issue(id, prelude.cost, true, sources);
+        let mut result = self.issue(
+            id,
+            prelude.cost,
+            prelude.cost.count(Unit::Integer) == 1,
+            sources,
+        );
         if let Some(writer) = result.writer.filter(|_| is_early_address) {
             // A compiler would have formed the address as soon as its parts were ready.
             let latency = u32::from(self.ops[writer].latency);

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use warploom_isa::{AluOp, BlockId, Class, Inst, Kernel, Op, Reg, Space};
+use warploom_isa::{AluOp, BlockId, Class, Inst, Kernel, Language, Op, Reg, Space};
 
 use super::{costs, loops};
 use crate::description::{Cost, Hardware};
@@ -33,6 +33,7 @@ pub(super) struct SharedWork<'a> {
     hardware: &'a Hardware,
     /// The block of each write, in rising order.
     written_in: SecondaryMap<Reg, Vec<BlockId>>,
+    reads: SecondaryMap<Reg, u32>,
     innermost_loop: SecondaryMap<BlockId, Option<RangeInclusive<BlockId>>>,
     writes_so_far: SecondaryMap<Reg, u32>,
     computed: HashSet<Value>,
@@ -46,7 +47,10 @@ impl<'a> SharedWork<'a> {
                 written_in[reg].push(block);
             }
         }
+        let mut reads = SecondaryMap::<Reg, u32>::new();
+        (kernel.insts.values().flat_map(Inst::uses)).for_each(|reg| reads[reg] += 1);
         Self {
+            reads,
             kernel,
             hardware,
             written_in,
@@ -81,20 +85,25 @@ impl<'a> SharedWork<'a> {
         }
         let access = inst.op.access()?;
         let sources: SmallVec<_> = inst.srcs[0].reg().into_iter().chain([second]).collect();
-        let per_lane = sources
-            .iter()
-            .filter(|&&reg| self.kernel.regs[reg].class == Class::Lane);
+        let is_per_lane = |reg: &&Reg| self.kernel.regs[**reg].class == Class::Lane;
+        let per_lane_sources = sources.iter().filter(is_per_lane).count();
         let is_short = matches!(access.space, Space::Local | Space::Private)
             || costs::uses_constant_cache(access, self.kernel, self.hardware);
         // The access itself adds a per-lane and a uniform register to a short address.
-        if is_short && access.scale == 1 && per_lane.count() < 2 {
+        if is_short && access.scale == 1 && per_lane_sources < 2 {
             return None;
         }
         let costs = &self.hardware.instructions;
-        let cost = if is_short {
-            costs.local_address
-        } else {
-            costs.global_address
+        // OpenCL's compiler adds the two offsets of `(p + i)[j]` first, in 64 bits, unless
+        // `p + i` has another use.
+        let has_two_offsets = self.kernel.language == Language::OpenCl
+            && per_lane_sources == 2
+            && (self.written_in[sources[0]].len(), self.reads[sources[0]]) == (1, 1);
+        let cost = match (is_short, has_two_offsets, access.scale) {
+            (true, ..) => costs.local_address,
+            (_, true, _) => costs.add64.then(costs.add64),
+            (_, _, 1) => costs.add64,
+            _ => costs.global_address,
         };
         Some((Prelude { cost, sources }, access.scale))
     }

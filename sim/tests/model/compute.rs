@@ -88,6 +88,19 @@ fn oldest_group_takes_turns_within_one_work_group_after_the_other() {
 }
 
 #[test]
+fn youngest_group_takes_turns_within_the_last_work_group_first() {
+    let longer_if_older = |warp: &mut Warp| _ = warp.span(5 * warp.group as usize, 10);
+    let (kernel, range) = (repeated(INDEPENDENT, 9), NdRange::linear(128, 64));
+    let result = script(&kernel, range, longer_if_older).run(&[
+        "compute_unit.scheduler=youngest_group",
+        "compute_unit.jump_latency=1",
+        "dispatch.interval=0",
+    ]);
+    // The younger warps end in cycles 9 and 10, having issued 5 each, and the older in 29 and 30.
+    assert_eq!(result.warp_cycles[NotSelected], 9 + 10 + 29 + 30 - 30);
+}
+
+#[test]
 fn youngest_first_finishes_the_last_warp_first() {
     let longer_if_older = |warp: &mut Warp| _ = warp.span(5 * warp.number as usize, 10);
     let waits = |policy| {
@@ -210,4 +223,37 @@ fn nothing_overlaps_a_serial_instruction() {
     };
     assert_eq!(cycles("1 fp32, 40 cycles"), START + 3);
     assert_eq!(cycles("1 fp32, 40 cycles, serial"), START + 40 + 2);
+}
+
+fn operations(body: &str, settings: &[&str]) -> u64 {
+    let result = script(&format!("b0:\n{body}\nexit"), warps(1), straight).run(settings);
+    result.counters.warp_instructions - 1
+}
+
+#[test]
+fn a_sum_joins_the_only_operation_that_uses_it() {
+    let least = "r1 = add.s32 r0, 1\nr2 = min.s32 r1, r3";
+    let fusing = ["units.adds_before_min_max=true"];
+    assert_eq!(operations(least, &[]), 2);
+    assert_eq!(operations(least, &fusing), 1);
+    assert_eq!(
+        operations(&format!("{least}\nr4 = xor.u32 r1, 1"), &fusing),
+        3
+    );
+    let chain = "r1 = sub.u32 r0, r5\nr2 = add.u32 r1, r6\nr3 = sub.u32 r2, r7";
+    assert_eq!(operations(chain, &[]), 2);
+}
+
+#[test]
+fn only_a_double_with_a_lower_half_is_loaded_first() {
+    let settings = ["instructions.wide_constant=2 control"];
+    assert_eq!(operations("d1 = mul.f64 d0, 0.5", &settings), 1);
+    assert_eq!(operations("d1 = mul.f64 d0, 0.1", &settings), 3);
+}
+
+#[test]
+fn a_float_is_divided_by_a_constant_with_a_multiplication() {
+    let settings = ["instructions.f32.divide=7 fp32"];
+    assert_eq!(operations("r1 = div.f32 r0, 6.0", &settings), 1);
+    assert_eq!(operations("r1 = div.f32 r0, r2", &settings), 7);
 }
