@@ -55,13 +55,14 @@ def test_vectors_structs_and_named_types(warploom, tmp_path):
     warploom("launch", write_launch(tmp_path, source, launch))
 
 
-def test_files_as_people_save_them(warploom, tmp_path):
+@pytest.mark.parametrize("end", [b"\r\n", b"\r"])
+def test_files_as_people_save_them(warploom, tmp_path, end):
     (folder := tmp_path / "my kérnels").mkdir()
     (folder / "factor.h").write_text("#define TIMES *")
     source = '#include "factor.h" // déjà vu\n' + SCALE.replace("by * in", "by TIMES in")
     file = write_launch(folder, source, "# größe\n" + GOOD.replace("1 KiB", "1KiB"), name="a b")
-    for path in (file, folder / "a b.cl"):
-        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    for path, its_end in ((file, b"\r\n"), (folder / "a b.cl", end)):
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", its_end))
     assert "a b.cl:3 out[get_global_id(0)]" in warploom("launch", file).stderr
 
 

@@ -37,7 +37,13 @@ pub fn from_text(text: &str) -> Vec<u8> {
 
 /// The text as people should see it.
 pub fn readable(text: &str) -> String {
-    String::from_utf8_lossy(&from_text(text)).into_owned()
+    plain(&from_text(text))
+}
+
+/// UTF-8 in which every line ends in LF. For C's preprocessor a CR alone ends one too.
+pub fn plain(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 #[cfg(test)]

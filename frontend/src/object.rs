@@ -157,7 +157,7 @@ impl Object {
     pub fn from_ptx(name: &str, text: &[u8]) -> Result<Self, Error> {
         let ptx = Source {
             name: name.into(),
-            text: String::from_utf8_lossy(text).trim_end_matches('\0').into(),
+            text: crate::bytes::plain(text).trim_end_matches('\0').into(),
         };
         let files = ptx::summarise(&ptx)?.files.into_iter();
         let sources = files.filter_map(clang::included_file).collect();
