@@ -39,6 +39,10 @@ ALWAYS = {
         ["constant int table[3] = {4, 5, 7};", "v[get_global_id(0)] = table[i];"],
         "4: out-of-bounds load: work-item (3, 0, 0) reads 4 bytes at offset 12 of `",
     ),
+    "a wide printf": (
+        ['if (i == 0) printf("%2000000000d", i);'],
+        '3: bad printf: work-item (0, 0, 0) prints with "%2000000000d", which exceeds the limit of 65536 bytes',
+    ),
     "wild pointer": (
         ["*(global int *)(0x123456780L + zero) = 1;"],
         "3: out-of-bounds store: work-item (0, 0, 0) writes 4 bytes at 0x123456780, which is not in device memory",

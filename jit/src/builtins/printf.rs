@@ -3,8 +3,19 @@
 
 use std::ffi::CString;
 
-/// The most bytes that one conversion prints, whatever width it asks for.
-const LONGEST_FIELD: usize = 1 << 16;
+use Misprint::{TooLong, Unsuited};
+
+/// The most bytes that one conversion may print.
+pub(crate) const LONGEST_FIELD: usize = 1 << 16;
+
+/// Why printing stopped before the end of the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Misprint {
+    /// The format is wrong, or wants more arguments.
+    Unsuited,
+    /// A conversion exceeds [`LONGEST_FIELD`].
+    TooLong,
+}
 
 /// One `%…` of a format.
 struct Field {
@@ -15,34 +26,36 @@ struct Field {
     conversion: char,
 }
 
-/// Appends the text for a format, and says whether the format and the arguments were valid.
+/// Appends the text for a format.
 /// `argument` gives the next one, which takes this many bytes where they are stored.
 pub(crate) fn print(
     out: &mut Vec<u8>,
     mut format: &[u8],
     argument: &mut dyn FnMut(usize) -> Option<u64>,
     string_at: &dyn Fn(u64) -> Vec<u8>,
-) -> Option<()> {
+) -> Result<(), Misprint> {
     while let Some(start) = format.iter().position(|&byte| byte == b'%') {
         out.extend(&format[..start]);
-        let after = format[start + 1..].utf8_chunks().next()?.valid();
-        let (mut field, rest) = Field::parse(after)?;
+        let after = format[start + 1..].utf8_chunks().next();
+        let after = after.ok_or(Unsuited)?.valid();
+        let (mut field, rest) = Field::parse(after).ok_or(Unsuited)?;
         format = &format[start + 1 + after.len() - rest.len()..];
         if field.conversion == '%' {
             out.push(b'%');
             continue;
         }
-        field.fill_layout(argument)?;
+        field.fill_layout(argument).ok_or(Unsuited)?;
         let is_word = "cdiouxX".contains(field.conversion) && field.integer_bits <= 32;
         for element in 0..field.elements {
             if element > 0 {
                 out.push(b',');
             }
-            field.print(out, argument(if is_word { 4 } else { 8 })?, string_at)?;
+            let bits = argument(if is_word { 4 } else { 8 }).ok_or(Unsuited)?;
+            field.print(out, bits, string_at)?;
         }
     }
     out.extend(format);
-    Some(())
+    Ok(())
 }
 
 impl Field {
@@ -101,28 +114,46 @@ impl Field {
         Some(())
     }
 
+    /// Whether the width or the precision alone is too much. libc would take seconds to say so.
+    fn asks_too_much(&self) -> bool {
+        // A string's precision only shortens it.
+        let count = if self.conversion == 's' { 1 } else { 2 };
+        let mut sizes = self.layout.split('.').take(count);
+        sizes.any(|size| {
+            let digits = size.trim_start_matches(['-', '+', ' ', '#', '0']);
+            !digits.is_empty()
+                && !digits
+                    .parse()
+                    .is_ok_and(|size: usize| size <= LONGEST_FIELD)
+        })
+    }
+
     fn print(
         &self,
         out: &mut Vec<u8>,
         bits: u64,
         string_at: &dyn Fn(u64) -> Vec<u8>,
-    ) -> Option<()> {
+    ) -> Result<(), Misprint> {
+        if self.asks_too_much() {
+            return Err(TooLong);
+        }
         let length = if "diouxX".contains(self.conversion) {
             "ll"
         } else {
             ""
         };
-        let format = CString::new(format!("%{}{length}{}", self.layout, self.conversion)).ok()?;
+        let format = CString::new(format!("%{}{length}{}", self.layout, self.conversion));
+        let format = format.map_err(|_| Unsuited)?;
         let unused = 64 - self.integer_bits;
         let start = out.len();
-        out.reserve(LONGEST_FIELD);
+        out.reserve(LONGEST_FIELD + 1);
         let text = out.spare_capacity_mut().as_mut_ptr().cast();
         let format = format.as_ptr();
         macro_rules! format_one {
             ($value:expr) => {{
                 let value = $value;
                 // SAFETY: the format has one conversion, of this value's type, and `text` has room.
-                unsafe { libc::snprintf(text, LONGEST_FIELD, format, value) }
+                unsafe { libc::snprintf(text, LONGEST_FIELD + 1, format, value) }
             }};
         }
         let written = match self.conversion {
@@ -136,21 +167,26 @@ impl Field {
             'c' => format_one!(libc::c_int::from(bits as u8)),
             'p' => format_one!(bits as *const libc::c_void),
             's' => {
-                let string = CString::new(string_at(bits)).ok()?;
+                let string = CString::new(string_at(bits)).map_err(|_| Unsuited)?;
                 format_one!(string.as_ptr())
             }
-            _ => return None,
+            _ => return Err(Unsuited),
         };
-        let written = usize::try_from(written).ok()?.min(LONGEST_FIELD - 1);
+        let written = usize::try_from(written).map_err(|_| Unsuited)?;
+        if written > LONGEST_FIELD {
+            return Err(TooLong);
+        }
         // SAFETY: `snprintf` has written this many bytes.
         unsafe { out.set_len(start + written) };
-        Some(())
+        Ok(())
     }
 }
 
 #[cfg(test)]
 mod tests {
-    fn printed(format: &str, arguments: &[u64]) -> Option<String> {
+    use super::Misprint;
+
+    fn printed(format: &str, arguments: &[u64]) -> Result<String, Misprint> {
         let mut out = Vec::new();
         let mut arguments = arguments.iter().copied();
         super::print(
@@ -159,7 +195,7 @@ mod tests {
             &mut |_| arguments.next(),
             &|_| b"warp".to_vec(),
         )?;
-        String::from_utf8(out).ok()
+        Ok(String::from_utf8(out).unwrap())
     }
 
     #[test]
@@ -178,7 +214,27 @@ mod tests {
     #[test]
     fn a_bad_format_is_refused() {
         for format in ["%n", "%1*d", "%d %d %d", "%v", "%"] {
-            assert_eq!(printed(format, &[1, 2]), None, "{format}");
+            assert_eq!(
+                printed(format, &[1, 2]),
+                Err(Misprint::Unsuited),
+                "{format}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_conversion_is_whole_or_refused() {
+        assert_eq!(printed("%65536d", &[1]).unwrap().len(), 65536);
+        assert_eq!(printed("%.2000000000s", &[0]).unwrap(), "warp");
+        for format in [
+            "%65537d",
+            "%-*d",
+            "%.*f",
+            "%.65535f",
+            "%99999999999999999999s",
+        ] {
+            let outcome = printed(format, &[2_000_000_000, 1]);
+            assert_eq!(outcome, Err(Misprint::TooLong), "{format}");
         }
     }
 }

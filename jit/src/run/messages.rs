@@ -6,7 +6,7 @@ use warploom_isa::{FormatId, LaneMask, Trap};
 use super::place::Place;
 use super::turn::Turn;
 use crate::FaultKind;
-use crate::builtins::printf;
+use crate::builtins::printf::{self, LONGEST_FIELD, Misprint};
 use crate::compile::Operands;
 
 impl Turn<'_> {
@@ -62,11 +62,19 @@ impl Turn<'_> {
                 (&stored, printed.map(|()| count))
             }
         };
-        if status.is_none() && self.launch.checkers.is_some() {
+        if let Err(misprint) = status
+            && (misprint == Misprint::TooLong || self.launch.checkers.is_some())
+        {
             self.launch
                 .report(FaultKind::BadFormat, self.site(lane), || {
                     let format = String::from_utf8_lossy(format);
-                    format!("prints with {format:?}, which does not suit its arguments")
+                    let reason = match misprint {
+                        Misprint::Unsuited => "does not suit its arguments".into(),
+                        Misprint::TooLong => {
+                            format!("exceeds the limit of {LONGEST_FIELD} bytes for a conversion")
+                        }
+                    };
+                    format!("prints with {format:?}, which {reason}")
                 });
         }
         text.shrink_to_fit();
