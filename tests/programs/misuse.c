@@ -5,9 +5,6 @@
 #include <unistd.h>
 
 static int failures;
-static _Atomic int has_completed;
-
-static void note_completion(cl_event event, cl_int status, void *data) { has_completed = 1; }
 
 #define EXPECT(code, call)                                                   \
     do {                                                                     \
@@ -40,13 +37,15 @@ int main(void) {
     clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 8, 4, 0, NULL, NULL, &error);
     EXPECT(CL_INVALID_OPERATION, error);
 
-    cl_event marker;
-    clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker);
-    clSetEventCallback(marker, CL_COMPLETE, note_completion, NULL);
+    // Releasing a queue flushes it. So would any call that asks, so only the host's memory can tell.
+    static volatile int arrived;
+    int one = 1;
+    cl_mem sent = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof one, &one, NULL);
+    clEnqueueReadBuffer(queue, sent, CL_FALSE, 0, sizeof one, (void *)&arrived, 0, NULL, NULL);
     clRetainCommandQueue(queue);
     clReleaseCommandQueue(queue);
-    for (int tries = 0; tries < 10000 && !has_completed; tries++) usleep(1000);
-    EXPECT(1, has_completed);
+    for (int tries = 0; tries < 10000 && !arrived; tries++) usleep(1000);
+    EXPECT(1, arrived);
 
     const char *source = "kernel void k(global float *values, float scale, local int *scratch) { values[0] = scale; }";
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
@@ -64,6 +63,8 @@ int main(void) {
     EXPECT(CL_INVALID_ARG_INDEX, clSetKernelArg(kernel, 3, sizeof scale, &scale));
     void *not_a_buffer = bytes;
     EXPECT(CL_INVALID_MEM_OBJECT, clSetKernelArg(kernel, 0, sizeof not_a_buffer, &not_a_buffer));
+    cl_mem pipe = clCreatePipe(context, 0, sizeof scale, 4, NULL, NULL);
+    EXPECT(CL_INVALID_MEM_OBJECT, clSetKernelArg(kernel, 0, sizeof pipe, &pipe));
     EXPECT(CL_SUCCESS, clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
     EXPECT(CL_SUCCESS, clSetKernelArg(kernel, 1, sizeof scale, &scale));
     EXPECT(CL_SUCCESS, clSetKernelArg(kernel, 2, (size_t)1 << 32, NULL));

@@ -172,7 +172,7 @@ fn memory(context: &Object<Context>, kind: ParamKind, handle: Option<Pointer>) -
             );
         }
         _ => bail!(
-            CL_INVALID_ARG_VALUE,
+            CL_INVALID_MEM_OBJECT,
             "it takes another kind of memory object"
         ),
     }
