@@ -85,13 +85,13 @@ def test_a_launch_file_with_ptx(warploom, tmp_path):
     assert 'it needs `type = "…"`' in warploom("launch", "untyped.toml", status=2).stderr
 
 
-@pytest.mark.parametrize("end", ["\r\n", "\r"])
-def test_ptx_with_any_line_ends(warploom, tmp_path, end):
-    (tmp_path / "k.ptx").write_text(PTX.read_text(), newline=end)
-    values = 'values = { type = "float", count = 3, fill = 2, expect = 5 }'
-    (tmp_path / "k.toml").write_text(f'source = "k.ptx"\nkernel = "scale"\nglobal_size = 4\n[arguments]\n1 = 2.5\n{values}')
+@pytest.mark.parametrize("name, end", [("K.PTX", "\r\n"), ("k.ptx", "\r")])
+def test_ptx_as_people_save_it(warploom, tmp_path, name, end):
+    (tmp_path / name).write_text(PTX.read_text(), newline=end)
+    arguments = 'arguments = { values = { type = "float", count = 3, fill = 2, expect = 5 }, factor = 2.5 }'
+    (tmp_path / "k.toml").write_text(f'source = "{name}"\nkernel = "scale"\nglobal_size = 4\n{arguments}')
     told = warploom("launch", "k.toml").stderr
-    assert "k.ptx:18: out-of-bounds load" in told and "ld.global.f32 %value, [%address];" in told
+    assert f"{name}:18: out-of-bounds load" in told and "18 | ld.global.f32 %value, [%address];" in told
 
 
 @pytest.mark.skipif(not shutil.which(NVCC), reason="nvcc is not installed")

@@ -36,7 +36,7 @@ impl<'m> Lines<'m> {
         sources: &'m [Source],
         program: &mut Program,
     ) -> Self {
-        let listing = (paths.is_empty() && ptx.name.ends_with(".ptx")).then(|| {
+        let listing = (paths.is_empty() && super::is_own_file(ptx)).then(|| {
             let (name, text) = (ptx.name.clone(), ptx.text.clone());
             program.module.files.push(SourceFile { name, text })
         });

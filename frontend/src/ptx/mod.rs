@@ -88,8 +88,13 @@ fn parse(ptx: &Source) -> Result<Module<'_>, Error> {
     .map_err(|mistake| error(ptx, mistake))
 }
 
+/// Whether the PTX is a file that its user can open, and not a part of a program.
+fn is_own_file(ptx: &Source) -> bool {
+    ptx.name.to_ascii_lowercase().ends_with(".ptx")
+}
+
 fn error(ptx: &Source, (line, message): Mistake) -> Error {
-    let place = match ptx.name.ends_with(".ptx") {
+    let place = match is_own_file(ptx) {
         true => format!("{}:{line}", ptx.name),
         false => format!("line {line} of the PTX of {}", ptx.name),
     };
