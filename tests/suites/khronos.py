@@ -33,13 +33,23 @@ SHORTENED = {
     "bruteforce": ["-[1024]", "-m"],
     "conversions": ["-[4096]", "-m"],
     "half": ["-[4096]"],
-    "select": ["-[4096]"],
     "spirv_new": ["--spirv-binaries-path", "spirv_bin"],
     **{suite: ["1024"] for suite in ("basic", "buffers", "commonfns", "integer_ops", "relationals", "workgroups")},
 }
 
 
+def conversion_names() -> list[str]:
+    integers = [sign + name for name in ("char", "short", "int", "long") for sign in ("u", "")]
+    types = [*integers, "half", "float", "double"]
+    results = types + [f"{name}_sat" for name in integers]
+    roundings = ("", "_rte", "_rtp", "_rtn", "_rtz")
+    return [f"{result}{rounding}_{source}" for result in results for rounding in roundings for source in types]
+
+
 def test_names(binary: Path) -> list[str]:
+    # It lists only its own name, under which it tests nothing and passes.
+    if binary.name == "test_conversions":
+        return conversion_names()
     listing = subprocess.run([binary, "--list"], capture_output=True, text=True, cwd=binary.parent).stdout
     return re.findall(r"^\t(\w+)$", listing, re.MULTILINE)
 
