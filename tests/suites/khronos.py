@@ -15,14 +15,7 @@ from pathlib import Path
 # The arguments that shorten a suite, beyond --wimpy. A bare number is the count of elements.
 SHORTENED = {
     "allocations": ["single", "25%"],
-    "c11_atomics": [
-        "-noGlobalVariables",
-        "-noGenericAddressSpace",
-        "-internalIterations",
-        "10",
-        "-maxDeviceThreads",
-        "256",
-    ],
+    "c11_atomics": ["-internalIterations", "10", "-maxDeviceThreads", "256"],
     "cl_copy_images": ["small_images", "CL_UNORM_INT16"],
     "cl_fill_images": ["small_images"],
     "cl_get_info": ["small_images"],
