@@ -15,14 +15,7 @@ from pathlib import Path
 # The arguments that shorten a suite, beyond --wimpy. A bare number is the count of elements.
 SHORTENED = {
     "allocations": ["single", "25%"],
-    "c11_atomics": [
-        "-noGlobalVariables",
-        "-noGenericAddressSpace",
-        "-internalIterations",
-        "10",
-        "-maxDeviceThreads",
-        "256",
-    ],
+    "c11_atomics": ["-internalIterations", "10", "-maxDeviceThreads", "256"],
     "cl_copy_images": ["small_images", "CL_UNORM_INT16"],
     "cl_fill_images": ["small_images"],
     "cl_get_info": ["small_images"],
@@ -33,13 +26,23 @@ SHORTENED = {
     "bruteforce": ["-[1024]", "-m"],
     "conversions": ["-[4096]", "-m"],
     "half": ["-[4096]"],
-    "select": ["-[4096]"],
     "spirv_new": ["--spirv-binaries-path", "spirv_bin"],
     **{suite: ["1024"] for suite in ("basic", "buffers", "commonfns", "integer_ops", "relationals", "workgroups")},
 }
 
 
+def conversion_names() -> list[str]:
+    integers = [sign + name for name in ("char", "short", "int", "long") for sign in ("u", "")]
+    types = [*integers, "half", "float", "double"]
+    results = types + [f"{name}_sat" for name in integers]
+    roundings = ("", "_rte", "_rtp", "_rtn", "_rtz")
+    return [f"{result}{rounding}_{source}" for result in results for rounding in roundings for source in types]
+
+
 def test_names(binary: Path) -> list[str]:
+    # It lists only its own name, under which it tests nothing and passes.
+    if binary.name == "test_conversions":
+        return conversion_names()
     listing = subprocess.run([binary, "--list"], capture_output=True, text=True, cwd=binary.parent).stdout
     return re.findall(r"^\t(\w+)$", listing, re.MULTILINE)
 
