@@ -42,8 +42,8 @@ def test_a_long_launch_is_estimated_within_its_margin(run, tmp_path, name):
     assert "estimate" not in whole and "That is an estimate" in told and estimate["timed_share"] < 0.25
     assert sampled["cycles"] == pytest.approx(whole["cycles"], rel=min(estimate["margin"], 0.08))
     assert sampled["warp_instructions"] == pytest.approx(whole["warp_instructions"], rel=0.15)
-    # Counters grow with the instructions, though these work-groups all move the same data.
-    assert sampled["dynamic_energy_nj"] == pytest.approx(whole["dynamic_energy_nj"], rel=0.25)
+    assert sampled["dram_read_bytes"] == pytest.approx(whole["dram_read_bytes"], rel=0.05)
+    assert sampled["dynamic_energy_nj"] == pytest.approx(whole["dynamic_energy_nj"], rel=0.15)
 
 
 def test_results_repeat_on_any_number_of_threads_even_with_atomics(run, tmp_path):

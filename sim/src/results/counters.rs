@@ -22,8 +22,8 @@ macro_rules! counters {
                 [$((stringify!($field), self.$field)),+].into_iter()
             }
 
-            pub(super) fn scale(&mut self, factor: f64) {
-                $(self.$field = super::scaling::scaled(self.$field, factor);)+
+            pub(super) fn scale(&mut self, factor_of: impl Fn(&str) -> f64) {
+                $(self.$field = super::scaling::scaled(self.$field, factor_of(stringify!($field)));)+
             }
         }
 

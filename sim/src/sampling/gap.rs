@@ -7,11 +7,16 @@
 /// would take this share of their time.
 const ALIKE: f64 = 0.15;
 
+/// Instructions that drift from leg to leg may get this far from those timed, as a share of them.
+const DRIFT: f64 = 0.6;
+
 /// What a measurement showed, for each work-group.
 #[derive(Clone, Copy)]
 pub(super) struct Rate {
     pub cycles: f64,
     pub instructions: f64,
+    /// Those to the L2.
+    pub requests: f64,
     pub dram_cycles: f64,
     /// The standard error of the cycles, as a share of them.
     pub error: f64,
@@ -54,6 +59,7 @@ impl Rate {
         Self {
             cycles: mix(self.cycles, other.cycles),
             instructions: mix(self.instructions, other.instructions),
+            requests: mix(self.requests, other.requests),
             dram_cycles: mix(self.dram_cycles, other.dram_cycles),
             error: mix(self.error, other.error),
         }
@@ -100,8 +106,15 @@ impl Gap {
         self.legs.iter().map(|leg| leg.groups).sum()
     }
 
-    pub fn has_changed(&self) -> bool {
-        self.legs.iter().any(|leg| !self.is_like_start(leg))
+    /// Whether the work has changed in a way that the rates at its two ends could not account for.
+    pub fn has_strayed(&self) -> bool {
+        let mut previous = self.before.instructions;
+        self.legs.iter().any(|leg| {
+            let own = leg.instructions_of_each();
+            let step = own / std::mem::replace(&mut previous, own) - 1.0;
+            let drift = own / self.before.instructions - 1.0;
+            step.abs() > ALIKE || drift.abs() > DRIFT || !self.has_like_traffic(leg)
+        })
     }
 
     /// Its cycles, and a standard deviation for them.
@@ -138,9 +151,27 @@ impl Gap {
         estimates.fold((0.0, 0.0), |all, own| (all.0 + own.0, all.1 + own.1))
     }
 
+    /// The requests that it would have sent to the L2: those timed before it, as its traffic grew.
+    pub fn requests(&self) -> f64 {
+        let of_leg = |leg: &Leg| {
+            let (own, first) = (leg.traffic.l2_cycles, self.legs[0].traffic.l2_cycles);
+            let growth = if first > 0.0 { own / first } else { 1.0 };
+            leg.groups as f64 * self.before.requests * growth
+        };
+        self.legs.iter().map(of_leg).sum()
+    }
+
+    fn has_changed(&self) -> bool {
+        self.legs.iter().any(|leg| !self.is_like_start(leg))
+    }
+
+    fn has_like_traffic(&self, leg: &Leg) -> bool {
+        self.change_in_traffic(leg) <= ALIKE * self.before.cycles
+    }
+
     fn is_like_start(&self, leg: &Leg) -> bool {
         let more_work = leg.instructions_of_each() / self.before.instructions - 1.0;
-        more_work.abs() <= ALIKE && self.change_in_traffic(leg) <= ALIKE * self.before.cycles
+        more_work.abs() <= ALIKE && self.has_like_traffic(leg)
     }
 
     /// In cycles for each work-group. Legs are compared with the first, which saw the L2 as they do.

@@ -39,14 +39,15 @@ impl Measurement {
     pub fn between(from: Reading, to: Reading) -> Self {
         let groups = to.placed - from.placed;
         let for_each = |total: f64| total / groups as f64;
-        let left_over = to.unanswered.saturating_sub(from.unanswered) as f64;
-        let behind = left_over / (to.answered - from.answered).max(1) as f64;
+        let left_over = to.unanswered.saturating_sub(from.unanswered);
+        let behind = left_over as f64 / (to.answered - from.answered).max(1) as f64;
         let is_ahead_of_memory = behind > BEHIND;
         let catching_up = if is_ahead_of_memory { behind } else { 0.0 };
         Self {
             rate: Rate {
                 cycles: for_each((to.now - from.now) as f64 * (1.0 + catching_up)),
                 instructions: for_each((to.instructions - from.instructions).max(1) as f64),
+                requests: for_each((to.answered - from.answered + left_over) as f64),
                 dram_cycles: for_each(to.dram_cycles - from.dram_cycles),
                 error: 0.0,
             },

@@ -194,7 +194,9 @@ impl Sampler {
                     instructions += skipped.instructions;
                     let timed_share = timed as f64 / instructions.max(1) as f64;
                     let cycles = result.active_cycles + skipped.cycles.round() as u64;
-                    result.scale(1.0 / timed_share, cycles);
+                    let traffic =
+                        1.0 + skipped.requests / result.counters.l2_requests.max(1) as f64;
+                    result.scale(1.0 / timed_share, traffic, cycles);
                     let margin = skipped.margin / result.cycles as f64;
                     result.estimate = Some(Estimate {
                         timed_share,

@@ -110,7 +110,8 @@ impl Samples {
         // Fewer instructions need not take less time, nor more take more.
         let margin =
             inherited + (self.most - self.least) + NOISE * cycles + (cycles - self.mean).abs();
-        result.scale(cycles / self.mean.max(1.0), cycles.round() as u64);
+        let factor = cycles / self.mean.max(1.0);
+        result.scale(factor, factor, cycles.round() as u64);
         result.estimate = Some(Estimate {
             timed_share: 0.0,
             margin: margin / result.cycles.max(1) as f64,

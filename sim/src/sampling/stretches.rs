@@ -66,9 +66,10 @@ pub(super) struct Stretches {
     gaps: Vec<Gap>,
 }
 
-/// The cycles that the gaps would have taken.
+/// What the gaps would have done and taken.
 pub(super) struct Skipped {
     pub instructions: u64,
+    pub requests: f64,
     pub cycles: f64,
     pub margin: f64,
 }
@@ -146,7 +147,7 @@ impl Stretches {
         let warming = (latest.to_fill_l2 / 2).min(self.groups / LEGS).max(probe);
         let measurements = gap.groups() / latest.groups;
         let must_end = measurements >= LONGEST_GAP.max(self.groups / latest.groups / 4)
-            || measurements >= SHORTEST_GAP && gap.has_changed();
+            || measurements >= SHORTEST_GAP && gap.has_strayed();
         let (groups, recorded, next) = match self.phase {
             Phase::Filling(groups) => (whole_waves(groups), u64::MAX, Phase::Resuming),
             Phase::Skipping if must_end => (whole_waves(warming), warming, Phase::Resuming),
@@ -192,6 +193,7 @@ impl Stretches {
             .any(|gap| gap.groups() > 0)
             .then(|| Skipped {
                 instructions,
+                requests: self.gaps.iter().map(Gap::requests).sum(),
                 cycles,
                 margin: 2.0 * variance.sqrt() + NOISE * cycles,
             })
