@@ -162,7 +162,13 @@ impl<'a> Evidence<'a> {
             .filter(|(resource, _)| resource.pool_size(self.gpu).is_none())
             .map(|&(resource, _)| self.utilisation(resource) * left(resource))
             .fold(0.0, f64::max);
-        waits.max(relief).min(1.0 - floor / busy.max(ATTAINABLE))
+        let floor = floor / busy.max(ATTAINABLE);
+        // The last work-group still has to run after it has been dispatched.
+        let life = ratio(self.result.groups.total, self.launched.range.groups());
+        let last_group = life * (1.0 - waits) / self.result.active_cycles.max(1) as f64;
+        let dispatch = self.utilisation(Resource::Dispatch) * left(Resource::Dispatch);
+        let floor = floor.max(dispatch + last_group.min(dispatch));
+        waits.max(relief).min(1.0 - floor)
     }
 
     pub fn finding(
