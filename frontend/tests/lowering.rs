@@ -320,6 +320,19 @@ fn a_sum_stays_in_a_register_only_if_nothing_else_can_reach_it() {
 }
 
 #[test]
+fn each_copy_of_an_unrolled_loop_knows_which_buffer_it_uses() {
+    let body = "local int s[2][64];
+        for (int k = 0; k < 4 * n; k++) { s[~k & 1][i] = s[k & 1][i + 1]; barrier(1); }
+        v[i] = s[0][i];";
+    let parities = |pragma| {
+        let body = body.replace("for", &format!("_Pragma(\"{pragma}\") for"));
+        counts("global int *v, int n", &body, ["logic."])
+    };
+    // Only the loop for the trips that are left over works it out.
+    assert_eq!(parities("unroll 8"), parities("unroll 1"));
+}
+
+#[test]
 fn a_memory_clobber_keeps_accesses_apart() {
     let accesses = |between| {
         let body = format!("v[i]++; {between} v[i]++;");

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use warploom_isa::AluOp::{
     Abs, Add, Ceil, CopySign, Div, Floor, Mad, Max, Min, Mul, Rint, Sub, Trunc,
 };
-use warploom_isa::{AluOp, Condition, MathFn, Type, Width};
+use warploom_isa::{AluOp, Condition, FloatFn, FloatOp, Format, MathFn, Type, Width};
 
 use super::{Call, Expansion, look_up};
 use crate::build::{Builder, Outcome, Place, Scalar, Ty, Typed, half_function, mistyped};
@@ -173,7 +173,13 @@ fn by_magnitude(b: &mut Builder, o: Operands, wins: Condition, tie: AluOp) -> Va
 fn mix(b: &mut Builder, o: Operands) -> Value {
     let [x, y, share] = o.args;
     let span = b.alu(Sub, o.ty, (y, x));
-    let part = b.alu(Mul, o.ty, (span, share));
+    // NVIDIA's library names the product's rounding, so that it is never fused.
+    let format = match o.ty {
+        Type::F64 => Format::F64,
+        _ => Format::F32,
+    };
+    let product = FloatOp::new(FloatFn::Mul, format);
+    let part = b.float_with(product, (span, share), Flags::default());
     b.alu(Add, o.ty, (x, part))
 }
 

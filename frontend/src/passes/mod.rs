@@ -227,7 +227,7 @@ fn unroll_partly(function: &mut Function, context: &Context) {
         if unroll::unroll_loops(function) {
             tidy(function, context, Usual);
             offsets::fold_offsets(function, context);
-            tidy(function, context, Usual);
+            tidy(function, context, Thorough);
         }
     }
 }

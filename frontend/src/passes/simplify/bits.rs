@@ -3,6 +3,7 @@
 use warploom_isa::AluOp::{self, Add, And, Funnel, Neg, Not, Or, Select, Shl, Shr, Sub, Xor};
 use warploom_isa::{self as isa, Type};
 
+use super::sums::Sum;
 use super::{Effort, Simplifier, inverse};
 use crate::ir::{Emit, Node, Op, Value};
 
@@ -20,7 +21,7 @@ impl Simplifier<'_> {
             (Shl | Shr, &[a, count]) if ty == Type::U32 => self.shift_back(op, a, count),
             (Add | And | Or | Xor, &[a, b]) if ty.is_integer() => {
                 [(a, b), (b, a)].into_iter().find_map(|(a, b)| match op {
-                    And => self.masked(ty, a, b),
+                    And => self.masked(ty, a, b).or_else(|| self.low_bits(ty, a, b)),
                     _ => self.joined(op, ty, a, b),
                 })
             }
@@ -53,6 +54,18 @@ impl Simplifier<'_> {
         };
         let (yes, no) = (arm(yes)?, arm(no)?);
         Some(self.select(ty.width(), condition, yes, no))
+    }
+
+    /// The counter of an unrolled loop is a multiple of the factor, so each copy knows its parity.
+    fn low_bits(&mut self, ty: Type, value: Value, mask: Value) -> Option<Value> {
+        let mask = self.f.as_constant(mask)?;
+        let (value, flipped) = match self.f.as_alu(value) {
+            Some((Not, _, [x, ..])) => (x, u64::MAX),
+            _ => (value, 0),
+        };
+        let Sum { base, constant, .. } = Sum::of(self.f, value);
+        let is_constant = mask & mask.wrapping_add(1) == 0 && self.ones(base) & mask == 0;
+        is_constant.then(|| self.constant(ty.width(), (constant as u64 ^ flipped) & mask))
     }
 
     /// `Add`, `Or` or `Xor`, which agree where no bit is set in both operands.
