@@ -36,7 +36,7 @@ use warp_slots::WarpSlots;
 use warploom_isa::{Arrival, Stop};
 use work_groups::WorkGroups;
 
-use crate::description::Hardware;
+use crate::description::{Hardware, Unit};
 use crate::dispatcher::GroupStart;
 use crate::ids::{SubCoreIndex, UnitIndex, WarpIndex};
 use crate::interconnect::Response;
@@ -128,7 +128,8 @@ impl ComputeUnit {
         }
         let responses = self.responses.iter().map(|it| it.cycle);
         let messages = responses.chain(self.starts.first().map(|it| it.cycle));
-        messages.fold(self.next_event(), Cycle::min)
+        let next_store = self.load_store.miss_queue().drain(window.end, outbox);
+        messages.fold(self.next_event().min(next_store), Cycle::min)
     }
 
     pub fn receive(&mut self, message: Message) {
@@ -214,7 +215,9 @@ impl ComputeUnit {
                 tracer: &mut self.tracer,
             };
             let started = self.load_store.issue(warp, now, neighbours, outbox);
-            self.sub_cores[sub_core].enqueue(op.unit, started);
+            if op.unit != Unit::Uniform {
+                self.sub_cores[sub_core].enqueue(op.unit, started);
+            }
             let open_at = self.load_store.miss_queue().open_at();
             if open_at > now {
                 self.sub_cores.hold_global_until(open_at);

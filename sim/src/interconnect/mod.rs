@@ -5,6 +5,7 @@
 
 mod credits;
 mod unit_port;
+mod write_buffer;
 
 use std::sync::Arc;
 

@@ -1,9 +1,12 @@
 //! A compute unit's end of the interconnect: a port each way, and its credits.
 
+use super::write_buffer::WriteBuffer;
 use super::{Credits, Request, RequestKind, Response};
 use crate::Resource;
+use crate::address::Geometry;
 use crate::description::Hardware;
 use crate::ids::UnitIndex;
+use crate::in_flight::Ticket;
 use crate::outbox::Outbox;
 use crate::port::Port;
 use crate::results::usage::Usage;
@@ -13,6 +16,7 @@ pub(crate) struct UnitPort {
     pub credits: Credits,
     send: Port,
     receive: Port,
+    write_buffer: WriteBuffer,
     /// The time of a request, of each sector sent, of a byte mask, and of each sector received.
     request_time: Ticks,
     send_time: Ticks,
@@ -29,6 +33,7 @@ impl UnitPort {
             credits: Credits::new(net.credits, Resource::Credits, unit.index()),
             send: Port::new(Resource::SendPort, unit.index()),
             receive: Port::new(Resource::ReceivePort, unit.index()),
+            write_buffer: WriteBuffer::new(hardware),
             request_time: Ticks::nearest(net.request_interval),
             send_time: Ticks::nearest(sector / net.send_width),
             mask_time: Ticks::nearest(net.byte_mask as f64 / net.send_width),
@@ -69,9 +74,38 @@ impl UnitPort {
         let sent = self
             .send
             .reserve(credited, data.max(self.request_time), usage);
+        let is_plain_store = request.kind == RequestKind::Write && request.effect.is_none();
         request.cycle = sent;
+        if is_plain_store && request.is_partial {
+            return self.write_buffer.add(request, outbox);
+        }
         outbox.requests.send(request.home.partition, request);
         sent
+    }
+
+    /// Adds a store to an earlier one that has yet to leave, and returns that one's ticket.
+    #[inline]
+    pub fn combine(
+        &mut self,
+        store: &Request,
+        geometry: Geometry,
+        outbox: &mut Outbox,
+    ) -> Option<Ticket> {
+        let earlier = self.write_buffer.find(store)?;
+        let more_data = self.send_time * (store.sectors - earlier.sectors).count();
+        earlier.words |= store.words;
+        earlier.sectors |= store.sectors;
+        earlier.is_partial = geometry.covered(earlier.words) != earlier.sectors;
+        let tally = &mut outbox.tallies[store.launch];
+        tally.counters.combined_stores += 1;
+        self.send.reserve(store.cycle, more_data, &mut tally.usage);
+        Some(earlier.ticket)
+    }
+
+    /// Lets the stores go whose turn comes before `end`, and returns when the next one's does.
+    #[inline]
+    pub fn drain(&mut self, end: Cycle, outbox: &mut Outbox) -> Cycle {
+        self.write_buffer.drain(end, outbox)
     }
 
     /// Takes a response through the port, and returns when it arrives.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use cranelift_entity::SecondaryMap;
-use warploom_isa::{AluOp, Class, Inst, InstId, Kernel, Op, Operand, Reg};
+use warploom_isa::{AluOp, Class, Inst, InstId, Kernel, Language, Op, Operand, Reg};
 
 use super::costs::{Expansion, Expansions};
 use crate::description::{Cost, Hardware};
@@ -31,11 +31,12 @@ pub(super) fn expand(kernel: &Kernel, hardware: &Hardware) -> Expansions {
         for (id, inst) in kernel.block_insts(block) {
             let mut has_absorbed = false;
             for first in inst.uses().filter_map(|reg| unpaired.remove(&reg)) {
-                match pairing(&kernel.insts[first], inst, hardware) {
+                match pairing(&kernel.insts[first], inst, kernel, hardware) {
                     Some(Pairing::Absorbed) if !has_absorbed => {
                         expansions[first].cost = Cost::FREE;
                         expansions[first].suits_multiplier = false;
                         expansions[id].suits_multiplier = false;
+                        expansions[id].flops += expansions[first].flops;
                         has_absorbed = true;
                     }
                     Some(Pairing::Counting) => expansions[first].suits_multiplier = true,
@@ -55,8 +56,14 @@ pub(super) fn expand(kernel: &Kernel, hardware: &Hardware) -> Expansions {
     expansions
 }
 
-fn pairing(first: &Inst, second: &Inst, hardware: &Hardware) -> Option<Pairing> {
-    use AluOp::{Add, Add3, Max, Min, Select, ShlAdd, Shr, Sub};
+fn pairing(first: &Inst, second: &Inst, kernel: &Kernel, hardware: &Hardware) -> Option<Pairing> {
+    use AluOp::{Add, Add3, Max, Min, Mul, Select, ShlAdd, Shr, Sub};
+    if let (Op::Alu(Mul, ty), Op::Alu(Add | Sub, sum)) = (first.op, second.op)
+        && ty.is_float()
+    {
+        // A GPU's compiler fuses across statements too. The result stays as OpenCL C defines it.
+        return (ty == sum && kernel.language == Language::OpenCl).then_some(Pairing::Absorbed);
+    }
     let on_words = |inst: &Inst| match inst.op {
         Op::Alu(op, ty) if ty.is_integer() && ty.bits() == 32 => Some(op),
         _ => None,

@@ -77,7 +77,10 @@ impl Expansion {
                     true => Action::ConstantLoad,
                     false => Action::Load,
                 };
-                Self::one(queue(&access, kernel, hardware), action)
+                match action == Action::ConstantLoad && has_uniform_result {
+                    true => Self::one(Unit::Uniform, action),
+                    false => Self::one(queue(&access, kernel, hardware), action),
+                }
             }
             Op::Store(access) => {
                 let action = match access.volatile {

@@ -127,6 +127,8 @@ counters! {
         l1_mshr_stall_cycles,
         /// Loads that stopped the L1, since the MSHR of their line could merge no more.
         l1_mshr_overflows,
+        /// Lines of stores that joined an earlier store on its way out of the compute unit.
+        combined_stores,
         /// Cycles that requests waited for a credit, summed over the requests.
         credit_stall_cycles,
         /// Requests that compute units sent to the L2, one for each line.

@@ -252,6 +252,13 @@ fn only_a_double_with_a_lower_half_is_loaded_first() {
 }
 
 #[test]
+fn a_product_joins_its_sum_unless_it_has_another_use() {
+    let both = "r1 = mul.f32 r0, r2\nr3 = add.f32 r1, r4";
+    assert_eq!(operations(both, &[]), 1);
+    assert_eq!(operations(&format!("{both}\nr5 = add.f32 r1, r1"), &[]), 3);
+}
+
+#[test]
 fn a_float_is_divided_by_a_constant_with_a_multiplication() {
     let settings = ["instructions.f32.divide=7 fp32"];
     assert_eq!(operations("r1 = div.f32 r0, 6.0", &settings), 1);

@@ -177,7 +177,8 @@ fn behaviour(
 
 /// Keys for what the workload lacks. Each has a test beside its feature, those of CUDA's
 /// instructions in `tests/cuda/test_keys.py`.
-const BEYOND_THE_WORKLOAD: [&str; 13] = [
+const BEYOND_THE_WORKLOAD: [&str; 14] = [
+    "interconnect.write_",
     "units.adds_before_min_max",
     "instructions.wide_constant",
     "compute_capability",

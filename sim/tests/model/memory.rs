@@ -299,6 +299,42 @@ fn constant_memory_serves_one_address_at_a_time() {
 }
 
 #[test]
+fn a_constant_that_all_lanes_share_takes_no_turn_at_the_cache() {
+    let waits = |result: &str| {
+        let loads = (0..4).map(|nth| format!("{result}{nth} = load.constant.u32 [ud0]\n"));
+        let kernel = format!("b0:\n{}exit", loads.collect::<String>());
+        let script = script(&kernel, warps(1), |warp| {
+            warp.block(0);
+            (0..4).for_each(|_| _ = warp.access(Space::Constant, 0, 0, 4));
+        });
+        let result = run(script, &["constant_cache.interval=10"]);
+        let instructions = result.instructions.values();
+        instructions
+            .map(|it| it.counters.pipeline_cycles)
+            .sum::<u64>()
+    };
+    assert_eq!([waits("r"), waits("ur")], [40, 0]);
+}
+
+#[test]
+fn a_store_joins_one_to_the_same_sectors_that_has_yet_to_leave() {
+    let sent = |stride, apart, buffer: &str| {
+        let slow_port = "interconnect.send_width=4";
+        let result = stores(2, stride, apart, "").run(&[slow_port, buffer]);
+        let counters = result.counters;
+        [counters.l2_write_sectors, counters.combined_stores]
+    };
+    // Two fields of records of 16 bytes, in four lines. The first line has left by the second field.
+    assert_eq!(sent(16, 4, "interconnect.write_buffer=0"), [32, 0]);
+    assert_eq!(sent(16, 4, "interconnect.write_buffer=8"), [20, 3]);
+    // The second field of the first line takes the place of the second line, and so on.
+    assert_eq!(sent(16, 4, "interconnect.write_buffer=3"), [32, 0]);
+    // Other sectors of the same lines, and whole sectors.
+    assert_eq!(sent(64, 32, "interconnect.write_buffer=32"), [64, 0]);
+    assert_eq!(sent(4, 0, "interconnect.write_buffer=32"), [8, 0]);
+}
+
+#[test]
 fn atomics_on_one_address_take_turns_in_the_l2() {
     let kernel = "b0:\n r0 = load.global.u32 [d0]\n r0 = atomic.add.global.u32 [d0], r0\n r0 = add.u32 r0, 1\n exit";
     let wait = |stride| {

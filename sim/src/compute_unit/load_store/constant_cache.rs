@@ -8,7 +8,7 @@ use super::miss_queue::MissQueue;
 use super::outstanding::Holds;
 use crate::address::Geometry;
 use crate::cache::{AccessKind, Shape, TagArray};
-use crate::description::Hardware;
+use crate::description::{Hardware, Unit};
 use crate::ids::UnitIndex;
 use crate::interconnect::RequestKind;
 use crate::policy::{hashing, replacement};
@@ -57,9 +57,13 @@ impl ConstantCache {
         };
         let words_each = u32::from(record.bytes).div_ceil(4).max(1);
         let addresses = traffic.words.div_ceil(words_each);
-        let duration = self.interval * addresses;
-        access.started = access.hold(&mut self.port, duration);
-        let last_address = access.started + (duration - self.interval).whole_cycles();
+        let mut last_address = access.issued;
+        // Each sub-core's uniform unit has a way in of its own.
+        if access.warp.op.unit != Unit::Uniform {
+            let duration = self.interval * addresses;
+            access.started = access.hold(&mut self.port, duration);
+            last_address = access.started + (duration - self.interval).whole_cycles();
+        }
         access.ready_no_sooner_than(last_address.after(self.latency));
         access.reason = Reason::ConstantMemory;
         access.reach(Level::ConstantCache);

@@ -201,7 +201,7 @@ impl GlobalPath {
         let request = self
             .queue
             .request(access, touch, sectors, RequestKind::Write);
-        let ticket = self.queue.push(request, Holds::Credit, access.outbox);
+        let ticket = self.queue.push_store(request, access.outbox);
         if access.warp.program.tracks_stores {
             self.queue.wait_for(access, ticket, Some(Slot::STORES), 0);
         }

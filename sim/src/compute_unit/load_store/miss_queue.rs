@@ -122,6 +122,13 @@ impl MissQueue {
         ticket
     }
 
+    /// Pushes a store, unless it can join an earlier one.
+    #[inline]
+    pub(super) fn push_store(&mut self, request: Request, outbox: &mut Outbox) -> Ticket {
+        let earlier = self.port.combine(&request, self.geometry, outbox);
+        earlier.unwrap_or_else(|| self.push(request, Holds::Credit, outbox))
+    }
+
     /// Notes that a response is due. The launch does not end before it has come.
     #[inline]
     pub(super) fn expect_response(
@@ -223,6 +230,12 @@ impl MissQueue {
         {
             self.send(request, holds, outbox);
         }
+    }
+
+    /// At the end of a window, sends the stores that leave in it. Returns when the next one does.
+    #[inline]
+    pub fn drain(&mut self, end: Cycle, outbox: &mut Outbox) -> Cycle {
+        self.port.drain(end, outbox)
     }
 
     #[inline]
