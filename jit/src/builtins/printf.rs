@@ -111,6 +111,14 @@ impl Field {
                 size => self.layout.replace_range(at..=at, &size.to_string()),
             }
         }
+        // `%g` drops trailing zeros, and no double has a thousand other digits.
+        if let ('g' | 'G', Some((start, precision))) =
+            (self.conversion, self.layout.split_once('.'))
+            && !start.contains('#')
+            && precision.trim_start_matches('0').len() > 3
+        {
+            self.layout = format!("{start}.999");
+        }
         Some(())
     }
 
@@ -226,6 +234,7 @@ mod tests {
     fn a_conversion_is_whole_or_refused() {
         assert_eq!(printed("%65536d", &[1]).unwrap().len(), 65536);
         assert_eq!(printed("%.2000000000s", &[0]).unwrap(), "warp");
+        assert_eq!(printed("%.70000g", &[1.5_f64.to_bits()]).unwrap(), "1.5");
         for format in [
             "%65537d",
             "%-*d",
