@@ -32,6 +32,11 @@ BODIES = {
     "ramp": SPIN("g >> 16"),
     "halves": SPIN("g >> 20 ? 1 : 24"),
 }
+# On a design with little to run and much bandwidth, only their waits tell the two parts apart.
+LATENCIES = {
+    "loads begin": "uint g = get_global_id(0); if (g >> 19) v[g] += 1; else if (g == ~0u) *v = 1;",
+    "loads end": "uint g = get_global_id(0); if (g >> 19) v[g & 1023] = g; else v[g] += 1;",
+}
 
 
 @pytest.mark.parametrize("name", BODIES)
@@ -44,6 +49,17 @@ def test_a_long_launch_is_estimated_within_its_margin(run, tmp_path, name):
     assert sampled["warp_instructions"] == pytest.approx(whole["warp_instructions"], rel=0.15)
     assert sampled["dram_read_bytes"] == pytest.approx(whole["dram_read_bytes"], rel=0.05)
     assert sampled["dynamic_energy_nj"] == pytest.approx(whole["dynamic_energy_nj"], rel=0.15)
+
+
+@pytest.mark.parametrize("name", LATENCIES)
+def test_traffic_that_costs_only_latency_is_timed_again(run, tmp_path, name):
+    launch = f"global_size = {ITEMS}\ngroup_size = 64\narguments.v.count = {ITEMS}"
+    file = write_launch(tmp_path, f"kernel void k(global uint *v) {{ {LATENCIES[name]} }}", launch)
+    roomy = "--set=l2.size=50MiB,l2.slices=80,dram.channels=80"
+    (whole,), (sampled,) = (run(file, mode, roomy)[0] for mode in ("timing", "sampled"))
+    assert sampled["estimate"]["timed_share"] < 0.25
+    assert sampled["cycles"] == pytest.approx(whole["cycles"], rel=0.08)
+    assert sampled["dram_read_bytes"] == pytest.approx(whole["dram_read_bytes"], rel=0.15)
 
 
 def test_results_repeat_on_any_number_of_threads_even_with_atomics(run, tmp_path):

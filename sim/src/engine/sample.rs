@@ -5,7 +5,7 @@ use crate::description::Hardware;
 use crate::dispatcher::Dispatch;
 use crate::energy::{Activities, Costs};
 use crate::launch::Launch;
-use crate::sampling::Reading;
+use crate::sampling::{Moved, Reading};
 use crate::time::Cycle;
 use crate::{Counters, EventKind};
 
@@ -63,6 +63,7 @@ pub(super) fn reading(
 ) -> Reading {
     let (mut instructions, mut dram_bytes, mut new_bytes) = (0, 0, 0);
     let (mut answered, mut unanswered) = (0, 0_u64);
+    let mut moved = Moved::default();
     for outbox in pool.outboxes() {
         let tally = &outbox.tallies[dispatch.launch.slot];
         instructions += tally
@@ -70,6 +71,7 @@ pub(super) fn reading(
             .map(|it| it.executions)
             .sum::<u64>();
         let counters = &tally.counters;
+        moved = moved + Moved::of(counters, hardware);
         answered += counters.l2_requests;
         unanswered = unanswered.wrapping_add(tally.unanswered);
         dram_bytes += counters.dram_read_bytes + counters.dram_write_bytes;
@@ -79,6 +81,7 @@ pub(super) fn reading(
         now,
         placed: dispatch.placed,
         instructions,
+        moved,
         dram_cycles: hardware.dram_cycles(dram_bytes),
         answered,
         unanswered,

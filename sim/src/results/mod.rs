@@ -5,7 +5,7 @@ mod counters;
 mod loads;
 mod reason;
 mod resource;
-mod scaling;
+pub(crate) mod scaling;
 mod summary;
 pub(crate) mod tally;
 pub(crate) mod usage;

@@ -3,6 +3,10 @@
 //! A gap runs in *legs*. The last work-groups of each leave records, which keep the L2 warm and
 //! show whether the work is still like that which was timed. If it is not, the gap ends.
 
+use std::ops::Add;
+
+use super::moved::Moved;
+
 /// Legs are alike if their instructions are this close, and their traffic changes by no more than
 /// would take this share of their time.
 const ALIKE: f64 = 0.15;
@@ -15,8 +19,7 @@ const DRIFT: f64 = 0.6;
 pub(super) struct Rate {
     pub cycles: f64,
     pub instructions: f64,
-    /// Those to the L2.
-    pub requests: f64,
+    pub moved: Moved,
     pub dram_cycles: f64,
     /// The standard error of the cycles, as a share of them.
     pub error: f64,
@@ -36,6 +39,8 @@ pub(super) struct Traffic {
 pub(super) struct Leg {
     pub groups: u64,
     pub instructions: u64,
+    /// For each work-group, as `traffic` is.
+    pub moved: Moved,
     pub traffic: Traffic,
 }
 
@@ -59,7 +64,7 @@ impl Rate {
         Self {
             cycles: mix(self.cycles, other.cycles),
             instructions: mix(self.instructions, other.instructions),
-            requests: mix(self.requests, other.requests),
+            moved: self.moved * (1.0 - share) + other.moved * share,
             dram_cycles: mix(self.dram_cycles, other.dram_cycles),
             error: mix(self.error, other.error),
         }
@@ -151,14 +156,19 @@ impl Gap {
         estimates.fold((0.0, 0.0), |all, own| (all.0 + own.0, all.1 + own.1))
     }
 
-    /// The requests that it would have sent to the L2: those timed before it, as its traffic grew.
-    pub fn requests(&self) -> f64 {
-        let of_leg = |leg: &Leg| {
-            let (own, first) = (leg.traffic.l2_cycles, self.legs[0].traffic.l2_cycles);
-            let growth = if first > 0.0 { own / first } else { 1.0 };
-            leg.groups as f64 * self.before.requests * growth
+    /// What it would have moved. Legs see the caches otherwise than timed work-groups do, so only
+    /// their changes count.
+    pub fn moved(&self) -> Moved {
+        let of_each = |leg: &Leg| {
+            let mut moved = (self.before.moved + leg.moved).less(self.legs[0].moved);
+            // The L2 has seen all of a leg that fills it.
+            if self.fills_l2 {
+                moved.dram_reads = leg.moved.dram_reads;
+            }
+            moved
         };
-        self.legs.iter().map(of_leg).sum()
+        let of_legs = self.legs.iter().map(|leg| of_each(leg) * leg.groups as f64);
+        of_legs.fold(Moved::default(), Moved::add)
     }
 
     fn has_changed(&self) -> bool {
@@ -167,6 +177,7 @@ impl Gap {
 
     fn has_like_traffic(&self, leg: &Leg) -> bool {
         self.change_in_traffic(leg) <= ALIKE * self.before.cycles
+            && leg.moved.is_like(self.legs[0].moved)
     }
 
     fn is_like_start(&self, leg: &Leg) -> bool {

@@ -1,6 +1,7 @@
 //! The rate of a timed stretch, from readings that are a wave or more apart.
 
 use super::gap::Rate;
+use super::moved::Moved;
 use crate::time::Cycle;
 
 /// A rate is steady when its standard error is no more than this share of it.
@@ -15,6 +16,7 @@ pub(crate) struct Reading {
     pub now: Cycle,
     pub placed: u64,
     pub instructions: u64,
+    pub moved: Moved,
     /// The cycles that their traffic takes of DRAM at its peak.
     pub dram_cycles: f64,
     /// The requests that the L2 has answered, and those that it has yet to.
@@ -47,7 +49,7 @@ impl Measurement {
             rate: Rate {
                 cycles: for_each((to.now - from.now) as f64 * (1.0 + catching_up)),
                 instructions: for_each((to.instructions - from.instructions).max(1) as f64),
-                requests: for_each((to.answered - from.answered + left_over) as f64),
+                moved: to.moved.less(from.moved) * for_each(1.0),
                 dram_cycles: for_each(to.dram_cycles - from.dram_cycles),
                 error: 0.0,
             },

@@ -6,6 +6,7 @@
 mod footprints;
 mod gap;
 mod measurements;
+mod moved;
 mod repeats;
 mod stretches;
 mod untimed;
@@ -14,6 +15,7 @@ mod warming;
 use std::sync::Arc;
 
 pub(crate) use measurements::Reading;
+pub(crate) use moved::Moved;
 use repeats::{Kinds, Repeats, Samples, Timed};
 use stretches::{Skip, Stretches};
 use untimed::{UntimedLeg, WarmL2};
@@ -22,6 +24,7 @@ use warploom_isa::UntimedState;
 
 use crate::description::Hardware;
 use crate::dispatcher::Dispatch;
+use crate::results::scaling::Growth;
 use crate::time::Cycle;
 use crate::{CommandId, LaunchResult, Outcome};
 
@@ -194,9 +197,13 @@ impl Sampler {
                     instructions += skipped.instructions;
                     let timed_share = timed as f64 / instructions.max(1) as f64;
                     let cycles = result.active_cycles + skipped.cycles.round() as u64;
-                    let traffic =
-                        1.0 + skipped.requests / result.counters.l2_requests.max(1) as f64;
-                    result.scale(1.0 / timed_share, traffic, cycles);
+                    let moved = Moved::of(&result.counters, &self.hardware);
+                    let growth = Growth {
+                        work: 1.0 / timed_share,
+                        l2: 1.0 + skipped.moved.l2 / moved.l2.max(1.0),
+                        dram_reads: 1.0 + skipped.moved.dram_reads / moved.dram_reads.max(1.0),
+                    };
+                    result.scale(growth, cycles);
                     let margin = skipped.margin / result.cycles as f64;
                     result.estimate = Some(Estimate {
                         timed_share,

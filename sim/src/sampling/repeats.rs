@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::Estimate;
 use crate::LaunchResult;
 use crate::launch::Launch;
+use crate::results::scaling::Growth;
 
 /// Launches repeat each other if their instructions, and their cycles for each, are this close.
 const SAME_WORK: f64 = 0.06;
@@ -110,8 +111,8 @@ impl Samples {
         // Fewer instructions need not take less time, nor more take more.
         let margin =
             inherited + (self.most - self.least) + NOISE * cycles + (cycles - self.mean).abs();
-        let factor = cycles / self.mean.max(1.0);
-        result.scale(factor, factor, cycles.round() as u64);
+        let growth = Growth::even(cycles / self.mean.max(1.0));
+        result.scale(growth, cycles.round() as u64);
         result.estimate = Some(Estimate {
             timed_share: 0.0,
             margin: margin / result.cycles.max(1) as f64,

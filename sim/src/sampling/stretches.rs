@@ -4,6 +4,7 @@
 
 use super::gap::{Gap, Leg};
 use super::measurements::{Measurement, Reading, Series};
+use super::moved::Moved;
 
 /// A measurement lasts at least this long, and at least one wave of work-groups.
 const SHORTEST: u64 = 3000;
@@ -69,7 +70,7 @@ pub(super) struct Stretches {
 /// What the gaps would have done and taken.
 pub(super) struct Skipped {
     pub instructions: u64,
-    pub requests: f64,
+    pub moved: Moved,
     pub cycles: f64,
     pub margin: f64,
 }
@@ -109,7 +110,8 @@ impl Stretches {
         let leans_on_memory =
             own.rate.cycles * (own.to_fill_l2 as f64) < SLOWEST_FILL * self.l2_cycles;
         let to_fill = |since: Reading| ((1.0 - since.turnover) * own.to_fill_l2 as f64) as u64;
-        let will_fill = self.gaps.is_empty() && leans_on_memory && to_fill(reading) < unplaced;
+        let has_filled = self.gaps.iter().any(|gap| gap.fills_l2);
+        let will_fill = !has_filled && leans_on_memory && to_fill(reading) < unplaced;
         // DRAM's queues take a while to fill after the L2 has.
         let has_just_filled = count == 1 && self.gaps.last().is_some_and(|gap| gap.fills_l2);
         let is_settled =
@@ -193,7 +195,7 @@ impl Stretches {
             .any(|gap| gap.groups() > 0)
             .then(|| Skipped {
                 instructions,
-                requests: self.gaps.iter().map(Gap::requests).sum(),
+                moved: (self.gaps.iter()).fold(Moved::default(), |all, gap| all + gap.moved()),
                 cycles,
                 margin: 2.0 * variance.sqrt() + NOISE * cycles,
             })

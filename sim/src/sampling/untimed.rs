@@ -6,6 +6,7 @@ use warploom_isa::{Untimed, UntimedState};
 
 use super::footprints::{Footprints, Sender};
 use super::gap::{Leg, Traffic};
+use super::moved::Moved;
 use super::stretches::Skip;
 use crate::description::Hardware;
 use crate::dispatcher::Dispatch;
@@ -91,10 +92,14 @@ impl UntimedLeg {
         let sectors = self.footprints.as_ref().map_or(0, |it| it.sectors);
         let l2_bytes_a_cycle = f64::from(hardware.l2.slices) * hardware.l2.read_width;
         let DramBytes { read, written } = self.dram_bytes;
-        let for_each = |cycles: f64| cycles / self.recorded_groups.max(1) as f64;
+        let for_each = |total: f64| total / self.recorded_groups.max(1) as f64;
         Leg {
             groups: self.groups,
             instructions: self.plain.instructions() + self.recorded.instructions(),
+            moved: Moved {
+                l2: for_each(sectors as f64),
+                dram_reads: for_each((read / hardware.l2.sector) as f64),
+            },
             traffic: Traffic {
                 l2_cycles: for_each((sectors * hardware.l2.sector) as f64 / l2_bytes_a_cycle),
                 dram_cycles: for_each(hardware.dram_cycles(read + written)),
