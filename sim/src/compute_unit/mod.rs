@@ -128,7 +128,8 @@ impl ComputeUnit {
         }
         let responses = self.responses.iter().map(|it| it.cycle);
         let messages = responses.chain(self.starts.first().map(|it| it.cycle));
-        let next_store = self.load_store.miss_queue().drain(window.end, outbox);
+        let stores = self.load_store.miss_queue().write_buffer();
+        let next_store = stores.drain(window.end, outbox);
         messages.fold(self.next_event().min(next_store), Cycle::min)
     }
 

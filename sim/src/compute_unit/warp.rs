@@ -71,6 +71,7 @@ impl Warp {
                 waits: 0,
                 stall: 0,
                 stall_is_fetch: false,
+                register_cycles: 0,
                 latency: 0,
                 unit: Unit::Control,
                 action: Action::Compute,

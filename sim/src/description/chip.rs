@@ -173,9 +173,16 @@ tables! {
         /// Whether a widening multiplication, such as forms an address, or any other operation that
         /// takes two turns, holds the single-precision unit too.
         wide_holds_fp32: bool = false;
-        /// Per-lane operands that floating-point arithmetic reads in one turn at its unit. Those
-        /// that one of the two operations before it has read are at hand.
+        /// Per-lane operands that the register file delivers in a cycle. Those that one of the two
+        /// operations before has read are at hand.
         register_reads: u32 = 3, "operands", 1..=8;
+        /// What arithmetic loses for each word that an access or a special function moves to or from
+        /// the register file.
+        transfer_cycles: f64 = 0.0, "cycles", 0..=8;
+        /// Whether a sum of three integers, of which any can be negated, is one operation.
+        subtracts_in_sums: bool = false;
+        /// Whether picking a byte or a half of a word and extending its sign is one operation.
+        extracts_bytes: bool = false;
         /// Whether the smaller or larger of a sum and another integer is one operation.
         adds_before_min_max: bool = false;
         /// Whether the uniform unit also compares.

@@ -8,9 +8,15 @@ use super::value::tables;
 const TYPICAL: Latencies = Latencies::TYPICAL;
 
 tables! {
-    /// What the compiler expects results to take. These order instructions and time nothing, so a
-    /// sweep over the real latencies runs the same code at every point.
+    /// What the design's compiler does, and what it expects results to take. Those latencies order
+    /// instructions and time nothing, so a sweep over the real ones runs the same code at every point.
     pub struct Compiler {
+        /// Whether a product and its only sum in OpenCL C cost one operation even if they are not fused.
+        fuses_statements: bool = false;
+        /// Whether dividing a `float` by a constant costs one multiplication.
+        inverts_divisors: bool = false;
+        /// Whether it adds the two offsets of `(p + i)[j]` in OpenCL C first, in 64 bits.
+        adds_offsets_first: bool = false;
         /// What it expects 32-bit arithmetic to take.
         arithmetic_latency: u32 = TYPICAL.arithmetic, "cycles", 1..=10_000;
         /// What it expects 64-bit arithmetic to take.

@@ -103,11 +103,9 @@ tables! {
         send_width: f64 = 32.0, "bytes a cycle", 1..=4096;
         /// What a store or atomic sends besides its sectors, if it fills one only in part.
         byte_mask: Bytes = 0, "bytes", 0..=KIB;
-        /// How many stores that fill a sector only in part can wait to leave a compute unit, and
-        /// take in later stores to their sectors.
+        /// How many of the latest stores that wait for a compute unit's port take in later stores to
+        /// their sectors.
         write_buffer: u32 = 0, "lines", 0..=1024;
-        /// How long such a store waits, beyond its turn at the port.
-        write_delay: u32 = 0, "cycles", 0..=10_000;
         /// Data that a compute unit receives in a cycle.
         receive_width: f64 = 64.0, "bytes a cycle", 1..=4096;
         /// Requests of a compute unit, one line each, that can be unanswered.

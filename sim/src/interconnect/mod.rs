@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub(crate) use credits::Credits;
 pub(crate) use unit_port::UnitPort;
 use warploom_isa::{Effect, LaneMask};
+pub(crate) use write_buffer::WriteBuffer;
 
 use crate::Level;
 use crate::address::{Home, LineAddress, Sectors, Words};

@@ -14,9 +14,9 @@ use crate::time::{Cycle, Ticks};
 
 pub(crate) struct UnitPort {
     pub credits: Credits,
+    pub write_buffer: WriteBuffer,
     send: Port,
     receive: Port,
-    write_buffer: WriteBuffer,
     /// The time of a request, of each sector sent, of a byte mask, and of each sector received.
     request_time: Ticks,
     send_time: Ticks,
@@ -33,7 +33,7 @@ impl UnitPort {
             credits: Credits::new(net.credits, Resource::Credits, unit.index()),
             send: Port::new(Resource::SendPort, unit.index()),
             receive: Port::new(Resource::ReceivePort, unit.index()),
-            write_buffer: WriteBuffer::new(hardware),
+            write_buffer: WriteBuffer::new(net.write_buffer),
             request_time: Ticks::nearest(net.request_interval),
             send_time: Ticks::nearest(sector / net.send_width),
             mask_time: Ticks::nearest(net.byte_mask as f64 / net.send_width),
@@ -75,11 +75,11 @@ impl UnitPort {
             .send
             .reserve(credited, data.max(self.request_time), usage);
         let is_plain_store = request.kind == RequestKind::Write && request.effect.is_none();
-        request.cycle = sent;
-        if is_plain_store && request.is_partial {
-            return self.write_buffer.add(request, outbox);
+        let has_to_wait = std::mem::replace(&mut request.cycle, sent) < sent;
+        match is_plain_store && has_to_wait {
+            true => self.write_buffer.add(request, outbox),
+            false => outbox.requests.send(request.home.partition, request),
         }
-        outbox.requests.send(request.home.partition, request);
         sent
     }
 
@@ -100,12 +100,6 @@ impl UnitPort {
         tally.counters.combined_stores += 1;
         self.send.reserve(store.cycle, more_data, &mut tally.usage);
         Some(earlier.ticket)
-    }
-
-    /// Lets the stores go whose turn comes before `end`, and returns when the next one's does.
-    #[inline]
-    pub fn drain(&mut self, end: Cycle, outbox: &mut Outbox) -> Cycle {
-        self.write_buffer.drain(end, outbox)
     }
 
     /// Takes a response through the port, and returns when it arrives.

@@ -61,8 +61,9 @@ fn pairing(first: &Inst, second: &Inst, kernel: &Kernel, hardware: &Hardware) ->
     if let (Op::Alu(Mul, ty), Op::Alu(Add | Sub, sum)) = (first.op, second.op)
         && ty.is_float()
     {
-        // A GPU's compiler fuses across statements too. The result stays as OpenCL C defines it.
-        return (ty == sum && kernel.language == Language::OpenCl).then_some(Pairing::Absorbed);
+        // PTX says for itself what may be fused, and the compiler has done that.
+        let fuses = hardware.compiler.fuses_statements && kernel.language == Language::OpenCl;
+        return (fuses && ty == sum).then_some(Pairing::Absorbed);
     }
     let on_words = |inst: &Inst| match inst.op {
         Op::Alu(op, ty) if ty.is_integer() && ty.bits() == 32 => Some(op),
@@ -71,10 +72,10 @@ fn pairing(first: &Inst, second: &Inst, kernel: &Kernel, hardware: &Hardware) ->
     let units = &hardware.units;
     match (on_words(first)?, on_words(second), second.op) {
         (Add | Sub, Some(Min | Max), _) if units.adds_before_min_max => Some(Pairing::Absorbed),
-        // A sum of three can negate any of them.
-        (Add | Sub, Some(Add | Sub), _) => Some(Pairing::Absorbed),
-        // One permutation picks a byte or a half and extends its sign.
-        (Shr, _, Op::Convert(it)) if !it.from.is_float() && it.from.bits() < 32 => {
+        (Add | Sub, Some(Add | Sub), _) if units.subtracts_in_sums => Some(Pairing::Absorbed),
+        (Shr, _, Op::Convert(it))
+            if units.extracts_bytes && !it.from.is_float() && it.from.bits() < 32 =>
+        {
             let is_whole = matches!(first.srcs[1], Operand::Imm(by) if by % 8 == 0);
             is_whole.then_some(Pairing::Absorbed)
         }

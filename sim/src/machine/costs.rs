@@ -41,10 +41,14 @@ impl Expansion {
             })
         };
         match inst.op {
-            Op::Alu(AluOp::Div, Type::F32) if inst.srcs[1].reg().is_none() => Self {
-                flops: 1,
-                ..Self::plain(Cost::one(Unit::Fp32))
-            },
+            Op::Alu(AluOp::Div, Type::F32)
+                if hardware.compiler.inverts_divisors && inst.srcs[1].reg().is_none() =>
+            {
+                Self {
+                    flops: 1,
+                    ..Self::plain(Cost::one(Unit::Fp32))
+                }
+            }
             Op::Alu(op, ty) => Self {
                 suits_multiplier: suits_multiplier(op, ty, inst),
                 flops: 2 - u8::from(matches!(op, AluOp::Add | AluOp::Sub | AluOp::Mul)),

@@ -40,6 +40,8 @@ pub(crate) struct MicroOp {
     pub latency: u16,
     /// Whether that is for the operation itself to be fetched, and not for a result.
     pub stall_is_fetch: bool,
+    /// The cycles after its own in which its use of the register file keeps arithmetic out.
+    pub register_cycles: u8,
     pub unit: Unit,
     pub action: Action,
     /// Where later operations look for its result, if any needs to.

@@ -9,7 +9,7 @@ use warploom_isa::{AsyncOp, BlockId, Inst, InstId, Kernel, MatrixOp, Op, Operand
 use super::adders::Balance;
 use super::costs::{Expansion, Expansions};
 use super::joins::joins;
-use super::operands::RecentOperands;
+use super::operands::{RegisterFile, moved_words};
 use super::shared::{Prelude, SharedWork};
 use super::slots::{AWAITS_BATCHES, Dependences, Slot};
 use super::values::{Value, Values};
@@ -33,7 +33,7 @@ struct Scheduler<'a> {
     time: u32,
     unit_free_at: EnumMap<Unit, u32>,
     balance: Balance,
-    operands: RecentOperands,
+    registers: RegisterFile,
     has_copies: bool,
 }
 
@@ -55,7 +55,7 @@ pub(super) fn schedule(
         time: 0,
         unit_free_at: EnumMap::default(),
         balance: Balance::default(),
-        operands: RecentOperands::default(),
+        registers: RegisterFile::new(hardware),
         has_copies: (kernel.insts.values()).any(|it| matches!(it.op, Op::Async(AsyncOp::Copy(_)))),
     };
     let mut shared = SharedWork::new(kernel, hardware);
@@ -193,10 +193,16 @@ impl Scheduler<'_> {
         let last = self.ops.len() - 1;
         let op = &mut self.ops[last];
 
-        let is_arithmetic = [Unit::Fp32, Unit::Fp64].map(Cost::one).contains(&cost);
-        let reads = self.operands.read(inst, self.kernel);
-        if is_arithmetic && reads > self.hardware.units.register_reads {
-            op.action = Action::WideCompute;
+        if self.registers.read(inst, self.kernel) && cost == Cost::one(op.unit) {
+            if matches!(op.unit, Unit::Fp32 | Unit::Fp64) {
+                op.action = Action::WideCompute;
+            }
+            if matches!(op.unit, Unit::Fp32 | Unit::Integer | Unit::Multiply) {
+                op.register_cycles = 1;
+            }
+        }
+        if matches!(op.unit, Unit::Memory | Unit::Global) {
+            op.register_cycles = self.registers.transfer(moved_words(inst));
         }
         let is_predicate = |&reg: &Reg| self.kernel.regs[reg].width == Width::Pred;
         // A warp that exits leaves no copy behind.
@@ -285,6 +291,9 @@ impl Scheduler<'_> {
                 waits: 0,
                 stall,
                 stall_is_fetch: false,
+                register_cycles: self
+                    .registers
+                    .transfer(2 * u32::from(unit == Unit::Special)),
                 latency,
                 unit,
                 action,

@@ -94,9 +94,9 @@ impl<'a> SharedWork<'a> {
             return None;
         }
         let costs = &self.hardware.instructions;
-        // OpenCL's compiler adds the two offsets of `(p + i)[j]` first, in 64 bits, unless
-        // `p + i` has another use.
-        let has_two_offsets = self.kernel.language == Language::OpenCl
+        // The `p + i` of `(p + i)[j]` is formed all the same if it has another use.
+        let has_two_offsets = self.hardware.compiler.adds_offsets_first
+            && self.kernel.language == Language::OpenCl
             && per_lane_sources == 2
             && (self.written_in[sources[0]].len(), self.reads[sources[0]]) == (1, 1);
         let cost = match (is_short, has_two_offsets, access.scale) {

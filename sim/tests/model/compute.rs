@@ -215,6 +215,35 @@ fn a_third_new_operand_takes_a_second_turn() {
 }
 
 #[test]
+fn a_second_turn_at_the_registers_keeps_other_units_out() {
+    let kernel = "b0:\nr0 = mad.u32 r1, r2, r3\nr4 = add.f32 r5, 1.0\nexit";
+    let cycles = |reads| script(kernel, warps(1), straight).run(&[reads]).cycles;
+    assert_eq!(
+        cycles("units.register_reads=2"),
+        cycles("units.register_reads=3") + 1
+    );
+}
+
+#[test]
+fn arithmetic_loses_cycles_to_the_words_that_accesses_move() {
+    let kernel = "b0:\nstore.local.u32 [r0], r1\nr4 = add.f32 r5, 1.0\nexit";
+    let held = |setting| {
+        let script = script(kernel, warps(1), |warp| {
+            warp.block(0).access(Space::Local, 0, 4, 4);
+        });
+        script.run(&[setting]).warp_cycles[UnitBusy]
+    };
+    // The address and the data.
+    assert_eq!(
+        [
+            held("units.transfer_cycles=0"),
+            held("units.transfer_cycles=1.5")
+        ],
+        [0, 3]
+    );
+}
+
+#[test]
 fn nothing_overlaps_a_serial_instruction() {
     let cycles = |cost: &str| {
         let kernel = format!("b0:\nr2 = exp.f32 r3\n{INDEPENDENT}\nexit");
@@ -241,7 +270,37 @@ fn a_sum_joins_the_only_operation_that_uses_it() {
         3
     );
     let chain = "r1 = sub.u32 r0, r5\nr2 = add.u32 r1, r6\nr3 = sub.u32 r2, r7";
-    assert_eq!(operations(chain, &[]), 2);
+    assert_eq!(operations(chain, &[]), 3);
+    assert_eq!(operations(chain, &["units.subtracts_in_sums=true"]), 2);
+}
+
+#[test]
+fn only_a_whole_byte_is_extracted_at_once() {
+    let count = |by: u32, setting| {
+        let body = format!("r1 = shr.u32 r0, {by}\nr2 = convert.s32.s8 r1");
+        operations(&body, &[setting])
+    };
+    let (with, without) = ("units.extracts_bytes=true", "units.extracts_bytes=false");
+    assert_eq!(
+        [count(8, with), count(4, with), count(8, without)],
+        [1, 2, 2]
+    );
+}
+
+#[test]
+fn two_offsets_can_cost_two_wide_additions() {
+    let kernel = "b0:\nd1 = mad_wide.s32 r1, 4, ud0\nr2 = load.global.u32 [d1 + r0 * 4]\nexit";
+    let count = |setting| {
+        let script = script(kernel, warps(1), |warp| {
+            warp.block(0).access(Space::Global, 0, 4, 4);
+        });
+        script.run(&[setting]).counters.warp_instructions
+    };
+    // Two operations for each, in place of one that scales and adds.
+    assert_eq!(
+        count("compiler.adds_offsets_first=true"),
+        count("compiler.adds_offsets_first=false") + 3
+    );
 }
 
 #[test]
@@ -254,13 +313,19 @@ fn only_a_double_with_a_lower_half_is_loaded_first() {
 #[test]
 fn a_product_joins_its_sum_unless_it_has_another_use() {
     let both = "r1 = mul.f32 r0, r2\nr3 = add.f32 r1, r4";
-    assert_eq!(operations(both, &[]), 1);
-    assert_eq!(operations(&format!("{both}\nr5 = add.f32 r1, r1"), &[]), 3);
+    let fusing = ["compiler.fuses_statements=true"];
+    assert_eq!([operations(both, &[]), operations(both, &fusing)], [2, 1]);
+    let shared = format!("{both}\nr5 = add.f32 r1, r1");
+    assert_eq!(operations(&shared, &fusing), 3);
 }
 
 #[test]
 fn a_float_is_divided_by_a_constant_with_a_multiplication() {
-    let settings = ["instructions.f32.divide=7 fp32"];
+    let settings = [
+        "instructions.f32.divide=7 fp32",
+        "compiler.inverts_divisors=true",
+    ];
+    assert_eq!(operations("r1 = div.f32 r0, 6.0", &settings[..1]), 7);
     assert_eq!(operations("r1 = div.f32 r0, 6.0", &settings), 1);
     assert_eq!(operations("r1 = div.f32 r0, r2", &settings), 7);
 }

@@ -177,7 +177,12 @@ fn behaviour(
 
 /// Keys for what the workload lacks. Each has a test beside its feature, those of CUDA's
 /// instructions in `tests/cuda/test_keys.py`.
-const BEYOND_THE_WORKLOAD: [&str; 14] = [
+const BEYOND_THE_WORKLOAD: [&str; 19] = [
+    "compiler.fuses_statements",
+    "compiler.inverts_divisors",
+    "compiler.adds_offsets_first",
+    "units.subtracts_in_sums",
+    "units.extracts_bytes",
     "interconnect.write_",
     "units.adds_before_min_max",
     "instructions.wide_constant",

@@ -329,9 +329,25 @@ fn a_store_joins_one_to_the_same_sectors_that_has_yet_to_leave() {
     assert_eq!(sent(16, 4, "interconnect.write_buffer=8"), [20, 3]);
     // The second field of the first line takes the place of the second line, and so on.
     assert_eq!(sent(16, 4, "interconnect.write_buffer=3"), [32, 0]);
-    // Other sectors of the same lines, and whole sectors.
+    // Other sectors of the same lines.
     assert_eq!(sent(64, 32, "interconnect.write_buffer=32"), [64, 0]);
-    assert_eq!(sent(4, 0, "interconnect.write_buffer=32"), [8, 0]);
+}
+
+#[test]
+fn a_load_of_its_line_closes_a_waiting_store() {
+    let store = "store.global.u32 [d0], r0";
+    let kernel = format!("b0:\n{store}\nr1 = load.global.u32 [d0]\n{store}\nexit");
+    let combined = |loaded: u64| {
+        let script = script(&kernel, warps(1), move |warp| {
+            warp.block(0);
+            for (base, stride) in [(0, 16), (loaded, 0), (4, 16)] {
+                warp.access(Space::Global, base, stride, 4);
+            }
+        });
+        let design = ["interconnect.send_width=4", "interconnect.write_buffer=8"];
+        script.run(&design).counters.combined_stores
+    };
+    assert_eq!([combined(4096), combined(128)], [3, 2]);
 }
 
 #[test]

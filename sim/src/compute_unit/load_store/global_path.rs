@@ -115,6 +115,7 @@ impl GlobalPath {
         traffic: &mut Traffic,
         scheduler: &mut scheduler::Selected,
     ) {
+        self.queue.write_buffer().close(touch.line, access.outbox);
         let lookup = access.of_line(touch.line, AccessKind::Load);
         let l1 = self
             .l1

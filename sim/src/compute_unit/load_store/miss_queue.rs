@@ -13,7 +13,7 @@ use crate::cache::Origin;
 use crate::description::Hardware;
 use crate::ids::{LaunchSlot, UnitIndex};
 use crate::in_flight::Ticket;
-use crate::interconnect::{Request, RequestKind, Response, UnitPort};
+use crate::interconnect::{Request, RequestKind, Response, UnitPort, WriteBuffer};
 use crate::machine::Slot;
 use crate::outbox::Outbox;
 use crate::time::Cycle;
@@ -232,10 +232,9 @@ impl MissQueue {
         }
     }
 
-    /// At the end of a window, sends the stores that leave in it. Returns when the next one does.
     #[inline]
-    pub fn drain(&mut self, end: Cycle, outbox: &mut Outbox) -> Cycle {
-        self.port.drain(end, outbox)
+    pub fn write_buffer(&mut self) -> &mut WriteBuffer {
+        &mut self.port.write_buffer
     }
 
     #[inline]

@@ -93,7 +93,19 @@ impl ExecutionUnits {
             self.busy_since[Unit::Fp32] = now;
             self.free_at[Unit::Fp32] = self.free_at[Unit::Fp32].max(now + interval);
         }
+        if op.register_cycles > 0 {
+            self.hold_arithmetic(now, now + 1 + u64::from(op.register_cycles));
+        }
         free_at.since(ready_since.max(busy_since))
+    }
+
+    #[inline]
+    fn hold_arithmetic(&mut self, now: Cycle, until: Cycle) {
+        for unit in [Unit::Fp32, Unit::Integer, Unit::Multiply] {
+            let (free_at, busy_since) = (self.free_at[unit], self.busy_since[unit]);
+            self.busy_since[unit] = select_unpredictable(free_at > now, busy_since, now + 1);
+            self.free_at[unit] = free_at.max(until);
+        }
     }
 
     /// Keeps the operation that has just taken `unit` in that unit's queue until `leaves_at`.
