@@ -13,9 +13,8 @@ import tempfile
 import time
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
-Row = dict[str, Any]
+from comparison import Row, conclude, print_row, write_rows
 
 RECORD_REPEATS = 9
 RECORD_TIMEOUT_SECONDS = 60
@@ -46,11 +45,6 @@ def run_checked(command: list[str], env: dict[str, str] | None = None, timeout: 
     if done.returncode or done.stdout.splitlines()[-1:] != ["ok"]:
         reason = "\n".join(done.stderr.splitlines()[-10:]) or "no message"
         raise Failure(f"{reason} (exit status {done.returncode})")
-
-
-def write_rows(path: Path, rows: dict[str, Row]) -> None:
-    lines = (f"{json.dumps(name)}:{json.dumps(row, separators=(',', ':'))}" for name, row in rows.items())
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def bare_name(signature: str) -> str:
@@ -195,22 +189,9 @@ def main() -> int:
     for name in names:
         want = measured[name]
         row = rows[name] = compare(folder, name, want)
-        print(
-            f"{name:28} {'ok' if row['right'] else 'WRONG':5} {row['ns']:9} ns, {options.gpu} {want['ns']:7} ns "
-            f"{row['error']:+8.1%}   launches {row['launches']:2} of {len(want['launches']):2}   "
-            f"host {row['host_seconds']:7.3f} s",
-            flush=True,
-        )
-    if options.json:
-        write_rows(options.json, rows)
-    wrong = sum(not row["right"] for row in rows.values())
-    errors = [100 * abs(row["error"]) for row in rows.values()]
-    mean = statistics.mean(errors)
-    print(
-        f"{len(rows) - wrong} of {len(rows)} right; mean error {mean:.1f}%, worst {max(errors):.1f}%; "
-        f"host time {sum(row['host_seconds'] for row in rows.values()):.2f} s"
-    )
-    return int(wrong > 0 or (options.max_error is not None and mean > options.max_error))
+        launches = f"launches {row['launches']:2} of {len(want['launches']):2}   "
+        print_row(name, row, options.gpu, want["ns"], launches)
+    return conclude(rows, options.json, options.max_error)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,9 @@ from typing import Any
 
 import libcuda
 from case import load
+from comparison import write_rows
 from meter import Meter
-from tensor import prepared, write_rows
+from tensor import prepared
 
 
 def main() -> None:

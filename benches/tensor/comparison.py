@@ -1,0 +1,1 @@
+../silicon/comparison.py
