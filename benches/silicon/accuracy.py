@@ -27,6 +27,8 @@ SUITES = {
     "scaled": HERE / "steady",
     "short": HERE / "further",
     "long": HERE / "further",
+    "blind_short": HERE / "blind",
+    "blind_long": HERE / "blind",
 }
 COUNTERS = [
     "warp_instructions",
