@@ -81,14 +81,15 @@ fn vector_place(b: &mut Builder, call: &Call, ty: &Ty, position: usize) -> Outco
     };
     let ty = Ty::Numbers(scalar, count);
     let element_bytes = Ty::from(scalar).bytes();
-    let (stride, align) = match call.name.contains("a_half") {
-        true => (ty.bytes(), ty.bytes()),
-        false => (element_bytes * u64::from(count), element_bytes),
+    // NVIDIA's library moves halves one at a time, although `vloada_half` promises more alignment.
+    let stride = match call.name.contains("a_half") {
+        true => ty.bytes(),
+        false => element_bytes * u64::from(count),
     };
     let index = b.index(call.arg(position)?, false)?;
     let (base, space) = call.arg(position + 1)?.pointer()?;
     let pointer = b.element_address(base, index, stride);
-    Ok((ty, Place::at(pointer, space, align)))
+    Ok((ty, Place::at(pointer, space, element_bytes)))
 }
 
 fn printf(b: &mut Builder, call: &Call) -> Expansion {

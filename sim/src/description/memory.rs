@@ -171,6 +171,8 @@ tables! {
         stores_await_fetches: bool = false;
         /// Data that a slice's atomic unit changes in a cycle.
         atomic_width: f64 = 16.0, "bytes a cycle", 0.1..=4096.0;
+        /// Whether each lane of a compare-and-swap takes a turn, even on an address of its own.
+        compares_by_lane: bool = false;
         /// The least time that it takes for a request, and what each further lane on a sector's
         /// busiest address adds.
         atomic_interval: f64 = 2.0, "cycles", 0..=1000;

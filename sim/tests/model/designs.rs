@@ -177,13 +177,14 @@ fn behaviour(
 
 /// Keys for what the workload lacks. Each has a test beside its feature, those of CUDA's
 /// instructions in `tests/cuda/test_keys.py`.
-const BEYOND_THE_WORKLOAD: [&str; 19] = [
+const BEYOND_THE_WORKLOAD: [&str; 20] = [
+    "l2.compares_by_lane",
     "compiler.fuses_statements",
     "compiler.inverts_divisors",
     "compiler.adds_offsets_first",
     "units.subtracts_in_sums",
     "units.extracts_bytes",
-    "interconnect.write_",
+    "interconnect.write_buffer",
     "units.adds_before_min_max",
     "instructions.wide_constant",
     "compute_capability",

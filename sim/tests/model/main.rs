@@ -18,6 +18,7 @@ mod mechanisms;
 mod memory;
 mod mshrs;
 mod script;
+mod stores;
 mod synchronisation;
 mod tensor;
 mod workload;

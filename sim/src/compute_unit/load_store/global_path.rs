@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use warploom_isa::{AccessRecord, Space};
+use warploom_isa::{AccessRecord, AtomicOp, Op, Space};
 
 use super::access::{Access, Traffic};
 use super::coalescer::{Coalescer, Touch};
@@ -32,6 +32,7 @@ pub(super) struct GlobalPath {
     latency: u32,
     image_latency: u32,
     replays_misses: bool,
+    compares_by_lane: bool,
 }
 
 impl GlobalPath {
@@ -46,6 +47,7 @@ impl GlobalPath {
             latency: l1.latency,
             image_latency: l1.image_latency,
             replays_misses: l1.replays_misses,
+            compares_by_lane: hardware.l2.compares_by_lane,
         }
     }
 
@@ -217,8 +219,14 @@ impl GlobalPath {
         sectors: Sectors,
     ) {
         let kind = if access.action.is_atomic() {
+            let op = access.warp.program.op(access.warp.op.inst);
+            let goes_by_lanes =
+                self.compares_by_lane && matches!(op, Op::Atomic(AtomicOp::CompareExchange, _));
             RequestKind::Atomic {
-                repeats: repeats(access, record, touch, self.geometry),
+                repeats: match goes_by_lanes {
+                    true => touch.lanes.count().saturating_sub(sectors.count()) as u8,
+                    false => repeats(access, record, touch, self.geometry),
+                },
                 returns_data: access.result_slot().is_some(),
             }
         } else if access.action.is_store() {
