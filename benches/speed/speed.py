@@ -94,8 +94,8 @@ class Bench:
         print(f"CUDA: {rates['CUDA'] / 1e6:.1f} million a second, {rates['CUDA'] / rates['OpenCL']:.0%} of OpenCL's")
 
     def threads(self) -> None:
-        one, two = (total(self.under(self.ours(f"--threads={count}"), "app/*")) for count in (1, 2))
-        print(f"app/*, timing: {one:.1f} s on one thread and {two:.1f} s on two, {one / two:.2f} times faster")
+        one, two = (total(self.under(self.ours(f"--threads={count}"), "*", SILICON / "unseen")) for count in (1, 2))
+        print(f"unseen/*, timing: {one:.1f} s on one thread and {two:.1f} s on two, {one / two:.2f} times faster")
 
     def outputs(self) -> None:
         plain = total(self.under(self.ours("--threads=2"), "app/*"))
