@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warploom_isa::{AsyncOp, Inst, Kernel, Latencies, MemoryOrder, Op, Operand, Queue, Reg};
+use warploom_isa::{
+    Access, AsyncOp, Inst, Kernel, Latencies, MemoryOrder, Op, Operand, Queue, Reg, Space,
+};
 
 use crate::alias::may_overlap;
 
@@ -104,7 +106,22 @@ fn conflict(kernel: &Kernel, a: &Inst, b: &Inst, same_operands: bool) -> bool {
         ((MemoryOrder::Total, _) | (_, MemoryOrder::Total), _) => true,
         ((MemoryOrder::Reads, MemoryOrder::Reads), _) => false,
         _ if a.op.is_effect() && b.op.is_effect() => true,
-        (_, Some((first, second))) => may_overlap(kernel, first, second, same_operands),
+        (_, Some((first, second))) => {
+            // An assembler schedules. It knows its own spills, but not the source's variables.
+            let knows_objects = may_be_spill(a) || may_be_spill(b);
+            let [first, second] = [first, second].map(|&access| Access {
+                origin: access.origin.filter(|_| knows_objects),
+                ..access
+            });
+            may_overlap(kernel, &first, &second, same_operands)
+        }
         (_, None) => true,
     }
+}
+
+fn may_be_spill(inst: &Inst) -> bool {
+    inst.op
+        .access()
+        .is_some_and(|it| it.space == Space::Private)
+        && inst.srcs.iter().take(2).all(|it| it.reg().is_none())
 }

@@ -1,6 +1,8 @@
-//! What NVIDIA's assembler does to PTX, and its OpenCL compiler was not seen to do.
+//! What NVIDIA's assembler does to PTX. Most of it was not seen to happen to OpenCL C.
 
-use warploom_isa::{self as isa, AluOp, AsyncOp, ClusterOp, Input, MatrixOp, Space, Width};
+use warploom_isa::{
+    self as isa, AluOp, AsyncOp, ClusterOp, Input, Language, MatrixOp, Space, Width,
+};
 
 use super::Context;
 use super::known_bits::KnownBits;
@@ -38,8 +40,8 @@ pub fn use_constants_in_place(function: &mut Function, context: &Context) {
 }
 
 /// Works out how accesses to memory that the assembler lays out are aligned, so that they can be
-/// merged.
-pub fn infer_alignments(function: &mut Function, context: &Context) {
+/// merged. In OpenCL C it knows that only of words at a fixed place in local memory.
+pub fn infer_alignments(function: &mut Function, language: Language, context: &Context) {
     let cfg = Cfg::new(function);
     let known = KnownBits::of(function, &cfg, context.target);
     for value in function.body(&cfg).collect::<Vec<_>>() {
@@ -47,7 +49,10 @@ pub fn infer_alignments(function: &mut Function, context: &Context) {
         let Some(access) = node.access() else {
             continue;
         };
+        let is_fixed = (node.args[..2].iter()).all(|&it| function.as_constant(it).is_some());
+        let is_fixed_word = access.space == Space::Local && is_fixed && access.bytes() >= 4;
         let widest = match access.space {
+            _ if language != Language::Cuda && !is_fixed_word => continue,
             Space::Local | Space::Private => isa::Access::MAX_BYTES,
             Space::Constant => WIDEST_CONSTANT,
             _ => continue,

@@ -17,6 +17,7 @@ mod induction;
 mod inline;
 mod known_bits;
 mod layout;
+mod masks;
 mod memory;
 mod merge;
 mod narrow;
@@ -25,6 +26,7 @@ mod pairs;
 mod peel;
 mod predicate;
 mod promote;
+mod read_only;
 mod remainders;
 mod rotate;
 mod rows;
@@ -116,6 +118,7 @@ pub fn optimise(
         assembler::fold_displacements(f);
     }
     narrow::narrow(f);
+    masks::remove_masks(f);
     if may_move {
         hoist::hoist_invariants(f, kernel);
         tidy(f, context, Usual);
@@ -126,13 +129,14 @@ pub fn optimise(
         bypass::bypass_wide_divisions(f);
     }
     tidy(f, context, Usual);
+    assembler::infer_alignments(f, kernel.language, context);
     if kernel.language == Language::Cuda {
-        assembler::infer_alignments(f, context);
         assembler::leave_cluster(f);
     }
     if may_move {
         merge::merge_accesses(f, kernel);
     }
+    read_only::mark_read_only(f, kernel);
     remove_clobbers(f);
     fuse::fuse(f);
     dead::remove_dead(f);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use cranelift_entity::SecondaryMap;
-use warploom_isa::{AluOp, Class, Inst, InstId, Kernel, Language, Op, Operand, Reg};
+use warploom_isa::{AluOp, Class, Inst, InstId, Kernel, Language, MathFn, Op, Operand, Reg, Type};
 
 use super::costs::{Expansion, Expansions};
 use crate::description::{Cost, Hardware};
@@ -12,6 +12,8 @@ use crate::description::{Cost, Hardware};
 enum Pairing {
     /// The user does its work too.
     Absorbed,
+    /// It does the user's work too.
+    Absorbing,
     /// It and the user become an addition and a guarded move.
     Counting,
 }
@@ -39,6 +41,7 @@ pub(super) fn expand(kernel: &Kernel, hardware: &Hardware) -> Expansions {
                         expansions[id].flops += expansions[first].flops;
                         has_absorbed = true;
                     }
+                    Some(Pairing::Absorbing) => expansions[id].cost = Cost::FREE,
                     Some(Pairing::Counting) => expansions[first].suits_multiplier = true,
                     _ => {}
                 }
@@ -58,12 +61,18 @@ pub(super) fn expand(kernel: &Kernel, hardware: &Hardware) -> Expansions {
 
 fn pairing(first: &Inst, second: &Inst, kernel: &Kernel, hardware: &Hardware) -> Option<Pairing> {
     use AluOp::{Add, Add3, Max, Min, Mul, Select, ShlAdd, Shr, Sub};
+    use MathFn::{Recip, Sqrt};
     if let (Op::Alu(Mul, ty), Op::Alu(Add | Sub, sum)) = (first.op, second.op)
         && ty.is_float()
     {
         // PTX says for itself what may be fused, and the compiler has done that.
         let fuses = hardware.compiler.fuses_statements && kernel.language == Language::OpenCl;
         return (fuses && ty == sum).then_some(Pairing::Absorbed);
+    }
+    if let (Op::Math(Sqrt, Type::F32, _), Op::Math(Recip, ..)) = (first.op, second.op) {
+        // An inverse root costs what a root does.
+        let inverts = hardware.compiler.inverts_divisors && kernel.language == Language::OpenCl;
+        return inverts.then_some(Pairing::Absorbing);
     }
     let on_words = |inst: &Inst| match inst.op {
         Op::Alu(op, ty) if ty.is_integer() && ty.bits() == 32 => Some(op),

@@ -1,5 +1,6 @@
 //! A kernel's loops, and the cost of those that outgrow the instruction caches.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -27,6 +28,17 @@ pub(super) fn innermost(kernel: &Kernel) -> SecondaryMap<BlockId, Option<RangeIn
         innermost[block] = open.last().cloned();
     }
     innermost
+}
+
+/// For each block, the first later one that a branch reaches by jumping over it.
+pub(super) fn bypasses(kernel: &Kernel) -> SecondaryMap<BlockId, Option<BlockId>> {
+    let (mut bypasses, mut ahead) = (SecondaryMap::new(), BTreeSet::new());
+    for block in kernel.blocks.keys() {
+        ahead.remove(&block);
+        bypasses[block] = ahead.first().copied();
+        ahead.extend(kernel.successors(block).filter(|&it| it > block));
+    }
+    bypasses
 }
 
 /// Spaces out the operations of each loop that must be fetched again on every trip.

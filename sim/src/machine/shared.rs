@@ -1,12 +1,12 @@
 //! Work that one of our instructions implies and a GPU compiler would do once for several: adding
 //! an index to a pointer, and finding a divisor's reciprocal.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use warploom_isa::{AluOp, BlockId, Class, Inst, Kernel, Language, Op, Reg, Space};
+use warploom_isa::{AluOp, BlockId, Class, Inst, Kernel, Language, Op, Reg, Space, Type};
 
 use super::{costs, loops};
 use crate::description::{Cost, Hardware};
@@ -17,13 +17,18 @@ pub(super) struct Prelude {
     pub sources: SmallVec<[Reg; 2]>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Work {
+    Address { scale: u32 },
+    Reciprocal(Type),
+}
+
 /// Identifies a value that has been computed.
 #[derive(PartialEq, Eq, Hash)]
 struct Value {
     /// Each register, with the number of writes to it so far.
     sources: SmallVec<[(Reg, u32); 2]>,
-    /// Zero for a reciprocal.
-    scale: u32,
+    work: Work,
     /// Absent if each source has one definition, so that the value holds in later blocks too.
     block: Option<BlockId>,
 }
@@ -35,8 +40,10 @@ pub(super) struct SharedWork<'a> {
     written_in: SecondaryMap<Reg, Vec<BlockId>>,
     reads: SecondaryMap<Reg, u32>,
     innermost_loop: SecondaryMap<BlockId, Option<RangeInclusive<BlockId>>>,
+    bypasses: SecondaryMap<BlockId, Option<BlockId>>,
     writes_so_far: SecondaryMap<Reg, u32>,
-    computed: HashSet<Value>,
+    /// Each with the first block that can be reached without it.
+    computed: HashMap<Value, Option<BlockId>>,
 }
 
 impl<'a> SharedWork<'a> {
@@ -55,8 +62,9 @@ impl<'a> SharedWork<'a> {
             hardware,
             written_in,
             innermost_loop: loops::innermost(kernel),
+            bypasses: loops::bypasses(kernel),
             writes_so_far: SecondaryMap::new(),
-            computed: HashSet::new(),
+            computed: HashMap::new(),
         }
     }
 
@@ -64,24 +72,24 @@ impl<'a> SharedWork<'a> {
     pub fn prelude(&mut self, block: BlockId, inst: &Inst) -> Option<Prelude> {
         let prelude = self
             .implied(inst)
-            .filter(|(it, scale)| self.is_new(block, &it.sources, *scale));
+            .filter(|(it, work)| self.is_new(block, &it.sources, *work));
         inst.dsts
             .iter()
             .for_each(|&reg| self.writes_so_far[reg] += 1);
         prelude.map(|(prelude, _)| prelude)
     }
 
-    fn implied(&self, inst: &Inst) -> Option<(Prelude, u32)> {
+    fn implied(&self, inst: &Inst) -> Option<(Prelude, Work)> {
         let second = inst.srcs.get(1)?.reg()?;
-        if matches!(inst.op, Op::Alu(AluOp::Div | AluOp::Rem, ty) if ty.is_integer() && ty.bits() == 32)
-        {
-            return Some((
-                Prelude {
-                    cost: self.hardware.instructions.divisor,
-                    sources: [second][..].into(),
-                },
-                0,
-            ));
+        let costs = &self.hardware.instructions;
+        if let Op::Alu(AluOp::Div | AluOp::Rem, ty) = inst.op {
+            let cost = match ty {
+                Type::U32 | Type::S32 => costs.divisor,
+                Type::F32 if costs.float_divisor != Cost::FREE => costs.float_divisor,
+                _ => return None,
+            };
+            let sources = [second][..].into();
+            return Some((Prelude { cost, sources }, Work::Reciprocal(ty)));
         }
         let access = inst.op.access()?;
         let sources: SmallVec<_> = inst.srcs[0].reg().into_iter().chain([second]).collect();
@@ -93,7 +101,6 @@ impl<'a> SharedWork<'a> {
         if is_short && access.scale == 1 && per_lane_sources < 2 {
             return None;
         }
-        let costs = &self.hardware.instructions;
         // The `p + i` of `(p + i)[j]` is formed all the same if it has another use.
         let has_two_offsets = self.hardware.compiler.adds_offsets_first
             && self.kernel.language == Language::OpenCl
@@ -105,29 +112,42 @@ impl<'a> SharedWork<'a> {
             (_, _, 1) => costs.add64,
             _ => costs.global_address,
         };
-        Some((Prelude { cost, sources }, access.scale))
+        let scale = access.scale;
+        Some((Prelude { cost, sources }, Work::Address { scale }))
     }
 
-    fn is_new(&mut self, block: BlockId, sources: &[Reg], scale: u32) -> bool {
-        let is_invariant = self.innermost_loop[block].as_ref().is_some_and(|blocks| {
-            sources.iter().all(|&reg| {
-                let writes = &self.written_in[reg];
-                let first_from_start = writes.partition_point(|it| it < blocks.start());
-                writes
-                    .get(first_from_start)
-                    .is_none_or(|it| it > blocks.end())
-            })
-        });
+    fn is_new(&mut self, block: BlockId, sources: &[Reg], work: Work) -> bool {
+        if self.is_hoisted(block, sources, work) {
+            return false;
+        }
         let varies = sources.iter().any(|&reg| self.written_in[reg].len() > 1);
-        let sources = sources
-            .iter()
-            .map(|&reg| (reg, self.writes_so_far[reg]))
-            .collect();
-        !is_invariant
-            && self.computed.insert(Value {
-                sources,
-                scale,
-                block: varies.then_some(block),
-            })
+        let versions = sources.iter().map(|&reg| (reg, self.writes_so_far[reg]));
+        let value = Value {
+            sources: versions.collect(),
+            work,
+            block: varies.then_some(block),
+        };
+        let is_at_hand = |bypass: &Option<BlockId>| bypass.is_none_or(|it| block < it);
+        let is_new = !self.computed.get(&value).is_some_and(is_at_hand);
+        if is_new {
+            self.computed.insert(value, self.bypasses[block]);
+        }
+        is_new
+    }
+
+    /// Whether the work is done before the loop. A reciprocal is too dear for that unless every trip
+    /// needs it.
+    fn is_hoisted(&self, block: BlockId, sources: &[Reg], work: Work) -> bool {
+        let Some(blocks) = &self.innermost_loop[block] else {
+            return false;
+        };
+        let is_invariant = |&reg: &Reg| {
+            let writes = &self.written_in[reg];
+            let first_from_start = writes.partition_point(|it| it < blocks.start());
+            (writes.get(first_from_start)).is_none_or(|it| it > blocks.end())
+        };
+        let is_in_every_trip = self.bypasses[block].is_none_or(|it| it > *blocks.end());
+        sources.iter().all(is_invariant)
+            && (is_in_every_trip || matches!(work, Work::Address { .. }))
     }
 }

@@ -6,6 +6,7 @@
     reason = "helpers fail as tests do"
 )]
 
+mod compiler;
 mod compute;
 mod descriptions;
 mod designs;

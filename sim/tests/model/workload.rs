@@ -197,6 +197,7 @@ pub fn every_instruction(design: &Description) -> Script {
         d0 = mul.u64 d0, 3
         d0 = mul_high.u64 d0, 3
         r0 = mul_high.u32 r0, 3
+        r0 = div.f32 r0, r1
         r0 = div.s32 r0, r1
         d0 = div.u64 d0, d1
         r0 = pop_count.u32 r0

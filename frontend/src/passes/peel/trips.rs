@@ -6,7 +6,7 @@ use warploom_isa::AluOp::{Div, Rem};
 
 use self::Known::{Beyond, Constant};
 use super::Candidate;
-use crate::ir::{Dominators, Function, Op, Value};
+use crate::ir::{Dominators, Function, Object, Op, Value};
 use crate::passes::cost::cost;
 use crate::passes::simplify::Sum;
 
@@ -106,6 +106,11 @@ impl Runner<'_> {
                 if op.is_pure() =>
             {
                 op.evaluate([a, b, c]).map(Constant)
+            }
+            (Op::Offset, [Some(Beyond(base, before)), Some(Constant(bytes)), _])
+                if matches!(function[base].op, Op::Address(Object::Local(_))) =>
+            {
+                Some(Beyond(base, before.wrapping_add(bytes as i64)))
             }
             (_, [Some(Beyond(base, before)), ..]) if sum.base != value => {
                 Some(Beyond(base, before.wrapping_add(sum.constant)))
