@@ -177,7 +177,9 @@ impl Gap {
 
     fn has_like_traffic(&self, leg: &Leg) -> bool {
         self.change_in_traffic(leg) <= ALIKE * self.before.cycles
-            && leg.moved.is_like(self.legs[0].moved)
+            && leg
+                .moved
+                .is_like(self.legs[0].moved, self.before.instructions)
     }
 
     fn is_like_start(&self, leg: &Leg) -> bool {

@@ -5,8 +5,10 @@ use std::ops::{Add, Mul};
 use crate::Counters;
 use crate::description::Hardware;
 
-/// Amounts that differ by less than this many sectors for each work-group are alike.
+/// Amounts that differ by less than this many sectors for each work-group are alike, and so are
+/// those that differ by a sector in so many of its instructions.
 const FEW: f64 = 2.0;
+const RARE: f64 = 256.0;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Moved {
@@ -35,8 +37,9 @@ impl Moved {
 
     /// Whether neither of two work-groups moves twice what the other does. Even a little data costs
     /// time, as warps wait for it.
-    pub fn is_like(self, other: Self) -> bool {
-        let are_alike = |a: f64, b: f64| a.max(b) <= 2.0 * a.min(b) + FEW;
+    pub fn is_like(self, other: Self, instructions: f64) -> bool {
+        let few = FEW.max(instructions / RARE);
+        let are_alike = |a: f64, b: f64| a.max(b) <= 2.0 * a.min(b) + few;
         are_alike(self.l2, other.l2) && are_alike(self.dram_reads, other.dram_reads)
     }
 }
