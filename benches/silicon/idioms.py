@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from case import Case, below, zeros
 from numpy import int32 as i32
+from numpy import uint32 as u32
 
 ITEMS = 132 * 8 * 256
-SOURCE = Path(__file__).parent / "kernels/idioms.cl"
+KERNELS = Path(__file__).parent / "kernels"
 TYPES = {"uchar": "u1", "short": "i2", "int": "i4", "uint": "u4", "long": "i8", "ulong": "u8"}
 TYPES |= {"float": "f4", "double": "f8"}
 
@@ -17,7 +18,7 @@ TYPES |= {"float": "f4", "double": "f8"}
 def idiom(name: str, element: type) -> Case:
     return Case(
         f"micro/idiom/{name}",
-        SOURCE.name,
+        "idioms.cl",
         f"idiom_{name}",
         (ITEMS,),
         (256,),
@@ -25,6 +26,18 @@ def idiom(name: str, element: type) -> Case:
     )
 
 
+def phrase(name: str) -> Case:
+    return Case(
+        f"micro/phrase/{name}",
+        "phrases.cl",
+        f"phrase_{name}",
+        (ITEMS,),
+        (256,),
+        lambda: [zeros(ITEMS, u32), zeros(6 * ITEMS, u32), below(4096, 100), i32(16)],
+    )
+
+
 def idioms() -> Iterator[Case]:
-    for name, element in re.findall(r"^IDIOM\((\w+), (\w+)", SOURCE.read_text(), re.MULTILINE):
+    for name, element in re.findall(r"^IDIOM\((\w+), (\w+)", (KERNELS / "idioms.cl").read_text(), re.MULTILINE):
         yield idiom(name, np.dtype(TYPES[element]).type)
+    yield from map(phrase, re.findall(r"^PHRASE\((\w+)", (KERNELS / "phrases.cl").read_text(), re.MULTILINE))

@@ -216,7 +216,7 @@ impl ComputeUnit {
                 tracer: &mut self.tracer,
             };
             let started = self.load_store.issue(warp, now, neighbours, outbox);
-            if op.unit != Unit::Uniform {
+            if matches!(op.unit, Unit::Memory | Unit::Global) {
                 self.sub_cores[sub_core].enqueue(op.unit, started);
             }
             let open_at = self.load_store.miss_queue().open_at();

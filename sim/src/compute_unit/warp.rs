@@ -232,9 +232,7 @@ impl Warp {
             from = from + cycles;
         }
         // The load-store unit tells of an access, once it knows what became of it.
-        let is_access = action.uses_pipeline()
-            && !matches!(action, Action::Shuffle | Action::Match | Action::Service);
-        if !is_access && self.position == self.program.ops_of(inst..inst.next()).end {
+        if !action.is_access() && self.position == self.program.ops_of(inst..inst.next()).end {
             tracer.instruction(trace, from.previous(), inst, self.span.lanes);
         }
     }

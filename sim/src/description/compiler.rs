@@ -15,6 +15,10 @@ tables! {
         fuses_statements: bool = false;
         /// Whether dividing a `float` by a constant costs one multiplication, and `1 / sqrt(x)` one root.
         inverts_divisors: bool = false;
+        /// Whether `pown` with a small constant exponent costs only its multiplications.
+        multiplies_powers: bool = false;
+        /// Whether a private array of a few words stays in registers although its index varies.
+        selects_elements: bool = false;
         /// Whether it adds the two offsets of `(p + i)[j]` in OpenCL C first, in 64 bits.
         adds_offsets_first: bool = false;
         /// What it expects 32-bit arithmetic to take.

@@ -66,6 +66,18 @@ impl Expansion {
                 convert(conversion, costs),
                 !conversion.from.is_float() && !conversion.to.is_float(),
             ),
+            Op::Math(MathFn::Pown, ty, _)
+                if hardware.compiler.multiplies_powers
+                    && let Operand::Imm(exponent @ 2..=LARGEST_POWER) = inst.srcs[1] =>
+            {
+                // It squares for each further bit of the exponent, and multiplies for each set one.
+                let product = alu(AluOp::Mul, ty, costs);
+                let more = 1..exponent.ilog2() + exponent.count_ones() - 1;
+                Self {
+                    flops: 1,
+                    ..Self::plain(more.fold(product, |all, _| all.then(product)))
+                }
+            }
             Op::Math(function, ty, precision) => Self::plain(math(function, ty, precision, costs)),
             Op::Float(op) => Self {
                 flops: (1 + u8::from(op.function == FloatFn::Mad)) << u8::from(op.is_pair),
@@ -183,6 +195,8 @@ impl Expansion {
         }
     }
 }
+
+const LARGEST_POWER: u64 = 16;
 
 /// What the operations inside a built-in count as: most of them are multiply-adds.
 const MULTIPLY_ADD_FLOPS: u8 = 2;

@@ -4,6 +4,7 @@
 //! nothing at run time. Only slow and variable results go through a warp's scoreboard.
 
 mod adders;
+mod arrays;
 mod cache;
 mod compounds;
 mod costs;
@@ -63,6 +64,8 @@ pub(crate) enum Action {
     Match,
     /// Reads the position of a work-item or work-group through the load-store pipeline.
     Position,
+    /// Reads or writes an element of a private array that is in registers.
+    Element,
     Load,
     /// A load that goes through the constant cache.
     ConstantLoad,
@@ -88,6 +91,12 @@ impl Action {
     #[inline]
     pub fn uses_pipeline(self) -> bool {
         self.route() != Route::SubCore
+    }
+
+    /// Whether it reads or writes a memory.
+    pub fn is_access(self) -> bool {
+        use Action::*;
+        self.uses_pipeline() && !matches!(self, Shuffle | Match | Position | Element | Service)
     }
 
     #[inline]
@@ -126,7 +135,7 @@ impl Action {
         match self {
             Compute | WideCompute | Branch | Jump | Asynchronous => Route::SubCore,
             Shuffle | Position | Load | ConstantLoad | Store | ImageRead => Route::Pipeline,
-            Match | Copy | CopyPastL1 => Route::Pipeline,
+            Match | Element | Copy | CopyPastL1 => Route::Pipeline,
             Mbarrier => Route::Effect,
             Atomic | MergedAtomic | VolatileLoad | VolatileStore | Service => Route::Effect,
         }
@@ -158,7 +167,10 @@ struct InstFacts {
 
 impl Program {
     pub fn new(kernel: &Kernel, hardware: &Hardware) -> Self {
-        let expansions = compounds::expand(kernel, hardware);
+        let mut expansions = compounds::expand(kernel, hardware);
+        if hardware.compiler.selects_elements {
+            arrays::keep_in_registers(&mut expansions, kernel, hardware);
+        }
         let (mut ops, starts, dependences) = schedule::schedule(kernel, &expansions, hardware);
         slots::assign(&mut ops, &dependences, hardware);
         loops::slow_down_long_ones(&mut ops, &starts, kernel, hardware);

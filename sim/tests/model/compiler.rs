@@ -143,3 +143,34 @@ fn a_reciprocal_serves_only_the_paths_that_go_through_it() {
     assert_eq!(reciprocals("jump b1"), 1);
     assert_eq!(reciprocals("branch p0, b1, b2"), 3);
 }
+
+#[test]
+fn a_small_power_costs_its_multiplications() {
+    let settings = [
+        "instructions.f32.pown=50 fp32",
+        "compiler.multiplies_powers=true",
+    ];
+    let power = |exponent| operations(&format!("r1 = pown.f32 r0, {exponent}"), &settings);
+    assert_eq!(["2", "3", "8", "17", "r2"].map(power), [1, 2, 3, 50, 50]);
+}
+
+#[test]
+fn an_array_of_a_few_words_is_read_with_selections() {
+    let run = |words: u32, setting| {
+        let bytes = 4 * words;
+        let kernel = format!(
+            "private_bytes {bytes}
+            variable v0 \"a\" private at 0 bytes {bytes}
+            b0:\nr1 = load.private.u32 [r0] in v0\nexit"
+        );
+        let script = script(&kernel, warps(1), |warp| {
+            warp.block(0).access(Space::Private, 0, 0, 4);
+        });
+        let counters = script.run(&[setting]).counters;
+        (counters.warp_instructions - 1, counters.private_accesses)
+    };
+    // A comparison and a move for each word.
+    assert_eq!(run(12, "compiler.selects_elements=true"), (24, 0));
+    assert_eq!(run(13, "compiler.selects_elements=true"), (1, 1));
+    assert_eq!(run(12, "compiler.selects_elements=false"), (1, 1));
+}

@@ -177,10 +177,12 @@ fn behaviour(
 
 /// Keys for what the workload lacks. Each has a test beside its feature, those of CUDA's
 /// instructions in `tests/cuda/test_keys.py`.
-const BEYOND_THE_WORKLOAD: [&str; 20] = [
+const BEYOND_THE_WORKLOAD: [&str; 22] = [
     "l2.compares_by_lane",
     "compiler.fuses_statements",
     "compiler.inverts_divisors",
+    "compiler.multiplies_powers",
+    "compiler.selects_elements",
     "compiler.adds_offsets_first",
     "units.subtracts_in_sums",
     "units.extracts_bytes",

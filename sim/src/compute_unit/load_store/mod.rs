@@ -181,6 +181,11 @@ impl LoadStore {
                     .started
                     .after(u32::from(op.latency) + further * latency);
             }
+            Action::Element => {
+                access.warp.reader.next_access();
+                access.reason = Reason::Dependency;
+                access.ready_at = access.started.after(op.latency);
+            }
             Action::Service => self.send_to_pipes(&mut access, neighbours.groups),
             _ => self.access_memory(&mut access, neighbours),
         }
