@@ -24,6 +24,13 @@ def test_only_local_words_at_a_fixed_place_are_merged(listing, row, loads):
     assert listing("global int *v", f"{body} v[l] = p[0] + p[1] + p[2] + p[3];").count("load.local") == loads
 
 
+@pytest.mark.parametrize(("words", "between"), [(3, " "), (4, "\n")])
+def test_a_word_beyond_its_array_or_on_another_line_is_not_merged(listing, words, between):
+    body = f"local int t[{words}]; t[0] = l; t[1] = l; t[2] = l;{between}t[3] = l; barrier(CLK_LOCAL_MEM_FENCE);"
+    stores = re.findall(r"store\.local\.(\S+)", listing("global int *v", f"{body} v[l] = t[l];"))
+    assert stores == ["u32.x2", "u32", "u32"]
+
+
 @pytest.mark.parametrize(
     ("qualifier", "last", "order"), [("", "", "lsls"), ("restrict", "", "llss"), ("restrict", "from[0] = 1;", "lslss")]
 )

@@ -107,7 +107,8 @@ fn conflict(kernel: &Kernel, a: &Inst, b: &Inst, same_operands: bool) -> bool {
         ((MemoryOrder::Reads, MemoryOrder::Reads), _) => false,
         _ if a.op.is_effect() && b.op.is_effect() => true,
         (_, Some((first, second))) => {
-            // An assembler schedules. It knows its own spills, but not the source's variables.
+            // An assembler schedules. It tells only fixed places in private memory, such as its
+            // spills, from the source's other variables.
             let knows_objects = may_be_spill(a) || may_be_spill(b);
             let [first, second] = [first, second].map(|&access| Access {
                 origin: access.origin.filter(|_| knows_objects),

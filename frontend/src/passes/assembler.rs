@@ -6,6 +6,7 @@ use warploom_isa::{
 
 use super::Context;
 use super::known_bits::KnownBits;
+use super::merge::is_fixed_local;
 use crate::ir::{Cfg, Emit, Function, Op, Value};
 
 /// The bytes that one instruction can load from constant memory.
@@ -49,8 +50,7 @@ pub fn infer_alignments(function: &mut Function, language: Language, context: &C
         let Some(access) = node.access() else {
             continue;
         };
-        let is_fixed = (node.args[..2].iter()).all(|&it| function.as_constant(it).is_some());
-        let is_fixed_word = access.space == Space::Local && is_fixed && access.bytes() >= 4;
+        let is_fixed_word = is_fixed_local(function, node) && access.bytes() >= 4;
         let widest = match access.space {
             _ if language != Language::Cuda && !is_fixed_word => continue,
             Space::Local | Space::Private => isa::Access::MAX_BYTES,

@@ -1,11 +1,11 @@
 //! Merges adjacent loads, and adjacent stores, into aligned accesses of up to 128 bits.
 //!
-//! Only the alignment that the source's types promise counts, as in the OpenCL compilers of GPUs.
+//! The alignment is what the source's types promise, or what [`super::assembler`] has inferred.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warploom_isa::{self as isa, Access, Kernel};
+use warploom_isa::{self as isa, Access, Kernel, Language, Origin, Space};
 
 use crate::alias::may_overlap;
 use crate::ir::{Block, Cfg, Function, Node, Op, Value};
@@ -58,6 +58,27 @@ fn plain(node: &Node) -> Option<(Access, bool)> {
     }
 }
 
+/// Whether an access is at a fixed place in local memory.
+pub(super) fn is_fixed_local(function: &Function, node: &Node) -> bool {
+    let is_constant = |&arg: &Value| function.as_constant(arg).is_some();
+    node.access().is_some_and(|it| it.space == Space::Local)
+        && node.args[..2].iter().all(is_constant)
+}
+
+/// Whether an access at a fixed place lies within its variable.
+fn is_within(function: &Function, kernel: &Kernel, node: &Node) -> Option<bool> {
+    let access = node.access()?;
+    let Origin::Variable(variable) = access.origin? else {
+        return None;
+    };
+    let variable = &kernel.variables[variable];
+    let [base, index] = [0, 1].map(|nth| function.as_constant(node.args[nth]));
+    let start = (base?.wrapping_add(index?.wrapping_mul(access.scale.into())) as u32)
+        .wrapping_add_signed(access.offset)
+        .wrapping_sub(variable.offset);
+    Some(start.checked_add(access.bytes())? <= variable.bytes)
+}
+
 fn groups(function: &Function, kernel: &Kernel, block: Block) -> Vec<Group> {
     let key = |node: &Node| {
         let (access, stores) = plain(node)?;
@@ -69,7 +90,11 @@ fn groups(function: &Function, kernel: &Kernel, block: Block) -> Vec<Group> {
             access.origin,
             access.purpose,
         );
-        Some((shape, stores, node.args[0], node.args[1], node.guard))
+        // A fault in one of several scalars must be reported on its own line, and spoil no other.
+        let is_fixed = kernel.language == Language::OpenCl && is_fixed_local(function, node);
+        let line = node.location.map(|it| (it.file, it.line));
+        let blame = is_fixed.then(|| (line, is_within(function, kernel, node)));
+        Some((shape, stores, node.args[0], node.args[1], node.guard, blame))
     };
     let mut open = Vec::<Group>::new();
     let mut closed = Vec::new();

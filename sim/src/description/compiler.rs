@@ -13,7 +13,7 @@ tables! {
     pub struct Compiler {
         /// Whether a product and its only sum in OpenCL C cost one operation even if they are not fused.
         fuses_statements: bool = false;
-        /// Whether dividing a `float` by a constant costs one multiplication, and `1 / sqrt(x)` one root.
+        /// Whether dividing a `float` by a constant costs one multiplication, and OpenCL's `1 / sqrt(x)` one root.
         inverts_divisors: bool = false;
         /// Whether `pown` with a small constant exponent costs only its multiplications.
         multiplies_powers: bool = false;

@@ -40,7 +40,7 @@ tables! {
         multiply_high64: Cost = Cost::of(&[(2, Integer), (4, Multiply)], 32);
         /// The reciprocal of a 32-bit divisor. Divisions by the same value share it.
         divisor: Cost = Cost::of(&[(2, Integer), (2, Multiply), (3, Special)], 64);
-        /// The part of dividing a `float` that is shared likewise. It comes on top of `f32.divide`.
+        /// The part of dividing a `float` that is shared likewise. It comes on top of `f32.divide`, unless the divisor is a constant.
         float_divisor: Cost = Cost::FREE;
         /// A 32-bit quotient or remainder, given that reciprocal.
         divide: Cost = Cost::of(&[(5, Integer), (5, Multiply)], 60);
