@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from case import Argument, Case, bits, floats, zeros
+from case import Argument, Case, bits, defines, floats, zeros
 from numpy import int32 as i32
 from numpy import uint32 as u32
 
@@ -45,7 +45,7 @@ STEPS = {
 
 def macros(**values: object) -> str:
     unused = {"TAPS": 0, "STEPS": 0, "CHAINS": 1, "STEP": ""}
-    return " ".join(f"-D{name}={value}" for name, value in (unused | values).items())
+    return defines(**(unused | values))
 
 
 def short_life(taps: str, steps: int, stores: int, rows: int = 2 * K) -> Case:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from case import Case, zeros
+from case import Case, defines, zeros
 from numpy import uint32 as u32
 
 WORDS = 1 << 22
@@ -19,8 +19,7 @@ def case(
     kernel: str = "fields",
 ) -> Case:
     items = words // size // arrays // 256 * 256
-    macros = {"SIZE": size, "FIELDS": fields, "ARRAYS": arrays, "DELAY": delay, "ITEMS": items}
-    options = " ".join(f"-D{macro}={value}" for macro, value in macros.items())
+    options = defines(SIZE=size, FIELDS=fields, ARRAYS=arrays, DELAY=delay, ITEMS=items)
     return Case(
         f"micro/fields/{name}", "fields.cl", kernel, (items,), (256,), lambda: [zeros(words, u32), u32(step)], options
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from case import Argument, Arguments, Case, below, bits, floats, fresh, zeros
+from case import Argument, Arguments, Case, below, bits, defines, floats, fresh, zeros
 from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy import uint32 as u32
@@ -163,7 +163,7 @@ def mixed() -> Iterator[Case]:
             "UPDATE": "",
             **macros,
         }
-        options = " ".join(f"-D{macro}={value}" for macro, value in macros.items())
+        options = defines(**macros)
         return Case(f"micro/{name}", "mixed.cl", kernel, (items,), (group,), args, options)
 
     for wide, barrier in ((0, 0), (4, 0), (4, 1)):
@@ -231,9 +231,7 @@ def scattered(words: int) -> list[Argument]:
 
 def loaded() -> Iterator[Case]:
     def case(name: str, kernel: str, items: int, group: int, words: int, *args: Argument, **macros: object) -> Case:
-        options = " ".join(
-            f"-D{macro}={value}" for macro, value in {"BARRIER": 0, "LOADS": 1, "TRAFFIC": "", **macros}.items()
-        )
+        options = defines(**{"BARRIER": 0, "LOADS": 1, "TRAFFIC": "", **macros})
         return Case(
             f"micro/loaded/{name}",
             "loaded.cl",

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-from case import Case, bits, zeros
+from case import DTYPES, FULL_CHIP, Case, bits, defines, zeros
 from numpy import int32 as i32
 from numpy import uint32 as u32
 
-ITEMS = 132 * 8 * 256
 ROWS = {"fixed": "0", "uniform": "(round&7)*32", "of_warp": "(l>>5)*32", "of_half_warp": "(l>>4)*16"}
 
 
@@ -16,9 +14,9 @@ def summed(name: str, row: str, count: int = 32, before: int = 1, element: str =
         f"micro/neighbours/{name}",
         "neighbours.cl",
         "neighbours",
-        (ITEMS,),
+        (FULL_CHIP,),
         (256,),
-        lambda: [zeros(ITEMS, u32), i32(512 // count)],
+        lambda: [zeros(FULL_CHIP, u32), i32(512 // count)],
         f"-DROW={row} -DCOUNT={count} -DBEFORE={before} -DT={element}",
     )
 
@@ -32,19 +30,19 @@ def passing(name: str, kernel: str, **macros: str) -> Case:
         (32,),
         (32,),
         lambda: [zeros(256, u32), bits(256), i32(200)] if kernel == "passing_global" else [zeros(32, u32), i32(200)],
-        " ".join(f"-D{macro}={value}" for macro, value in macros.items()),
+        defines(**macros),
     )
 
 
 def divided(name: str, element: str, condition: str) -> Case:
-    scalar: type = {"int": i32, "uint": u32, "float": np.float32}[element]
+    scalar = DTYPES[element]
     return Case(
         f"micro/divisor/{element}_{name}",
         "divisors.cl",
         "divide",
-        (ITEMS,),
+        (FULL_CHIP,),
         (256,),
-        lambda: [zeros(ITEMS, scalar), scalar(3), i32(64)],
+        lambda: [zeros(FULL_CHIP, scalar), scalar(3), i32(64)],
         f"-DT={element} -DCONDITION={condition}",
     )
 

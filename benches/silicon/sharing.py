@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
-from case import Argument, Case, zeros
+from case import DTYPES, Argument, Case, defines, zeros
 from numpy import int32 as i32
 from numpy import uint32 as u32
 
 K, M = 1 << 10, 1 << 20
 UNITS = 132
-DTYPES: dict[str, type] = {"float": np.float32, "double": np.float64, "uint": u32, "ulong": np.uint64}
 MACROS = {
     **{"A": "uint", "B": "uint", "FIRST": "x", "SECOND": "y", "RATIO": 1, "SIDE": 1, "RESERVED_WORDS": 0},
     **{"NEIGHBOURS": 0, "STEPS": 0, "STORES": 1, "LOADS": 1, "ACCESS": "", "IN_PLACE": 0, "WAITS": 0},
@@ -37,7 +36,7 @@ def case(
     **macros: object,
 ) -> Case:
     """Its buffers have these numbers of `words`, all zero, and the first is the output."""
-    options = " ".join(f"-D{macro}={value}" for macro, value in (MACROS | macros).items())
+    options = defines(**(MACROS | macros))
 
     def arguments() -> list[Argument]:
         return [zeros(words[0], u32), *(np.zeros(count, u32) for count in words[1:]), *args]

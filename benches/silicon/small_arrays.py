@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-from case import Case, zeros
+from case import DTYPES, FULL_CHIP, Case, zeros
 from numpy import int32 as i32
 
-ITEMS = 132 * 8 * 256
 STEPS = {
     "read": "sum+=v[at]",
     "written": "v[at]=i",
@@ -14,7 +12,6 @@ STEPS = {
     "refilled": "v[0]+=i,v[SIZE-1]^=i,sum+=v[at]",
     "read_thrice": "sum+=v[at]*v[SIZE-1-at]+v[at/2]",
 }
-TYPES = {"uchar": np.uint8, "uint": np.uint32, "ulong": np.uint64}
 
 
 def small_array(step: str, size: int, element: str = "uint") -> Case:
@@ -22,9 +19,9 @@ def small_array(step: str, size: int, element: str = "uint") -> Case:
         f"micro/array/{size}_{element}_{step}",
         "small_arrays.cl",
         "small_array",
-        (ITEMS,),
+        (FULL_CHIP,),
         (256,),
-        lambda: [zeros(ITEMS, TYPES[element]), i32(16)],
+        lambda: [zeros(FULL_CHIP, DTYPES[element]), i32(16)],
         f"-DT={element} -DSIZE={size} -DSTEP={STEPS[step]}",
     )
 

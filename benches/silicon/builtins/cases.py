@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from case import Argument, Case, Output, bits, floats
+from case import DTYPES, Argument, Case, Output, bits, floats
 
 STEPS = 2048
 UNARY = [
@@ -32,13 +32,6 @@ INTEGER = {
     "clz": "clz(x)",
     "mul_hi": "mul_hi(x,centre)",
     "to_float": "(T)(float)x",
-}
-DTYPES: dict[str, type] = {
-    "float": np.float32,
-    "double": np.float64,
-    "uint": np.uint32,
-    "int": np.int32,
-    "ulong": np.uint64,
 }
 
 

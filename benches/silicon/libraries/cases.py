@@ -2,7 +2,7 @@
 three is held out: nothing is fitted to it."""
 
 import numpy as np
-from case import Argument, Arguments, Case, Output, below, bits, floats, zeros
+from case import Argument, Arguments, Case, Output, below, bits, defines, floats, zeros
 from numpy import float32 as f32
 from numpy import float64 as f64
 from numpy import int32 as i32
@@ -33,7 +33,7 @@ def gemm(name: str, size: int, depth: int, tile: int, group: tuple[int, int], **
         return [zeros(size * size, real), *factors, i32(size), i32(depth), real(2), real(0)]
 
     items = (size // tile * group[0], size // tile * group[1])
-    return Case(name, "gemm.cl", "gemm", items, group, args, " ".join(f"-D{key}={it}" for key, it in macros.items()))
+    return Case(name, "gemm.cl", "gemm", items, group, args, defines(**macros))
 
 
 def octets(count: int, seed: int = 0) -> np.ndarray:

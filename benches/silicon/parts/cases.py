@@ -1,15 +1,15 @@
 """Launches that each stress one part of the chip, to which the costs of energy are fitted."""
 
 import numpy as np
-from case import Argument, Case, bits, floats, zeros
+from case import Argument, Case, bits, defines, floats, zeros
 
 UNITS = 132
 FULL = UNITS * 1024
 DEFAULTS = {"T": "uint", "WORDS": "uint", "STEP": "INTEGER", "LANES": 32, "STRIDE": 1}
 
 
-def defines(**changed: object) -> str:
-    return " ".join(f"-D{name}={value}" for name, value in (DEFAULTS | changed).items())
+def macros(**changed: object) -> str:
+    return defines(**(DEFAULTS | changed))
 
 
 def arithmetic(
@@ -20,7 +20,7 @@ def arithmetic(
         data = bits(items + 3) if kind == "uint" else floats(items + 3, low=-1.5, high=1.5, dtype=dtype)
         return [data, zeros(items, dtype), np.int32(rounds)]
 
-    options = defines(T=kind, STEP=step, LANES=lanes)
+    options = macros(T=kind, STEP=step, LANES=lanes)
     return Case(f"part/{name}", "parts.cl", "arithmetic", (items,), (group,), args, options)
 
 
@@ -28,7 +28,7 @@ def looping(name: str, kernel: str, rounds: int, items: int = FULL, group: int =
     def args() -> list[Argument]:
         return [bits(max(items, 4096)), zeros(items, np.uint32), np.int32(rounds)]
 
-    return Case(f"part/{name}", "parts.cl", kernel, (items,), (group,), args, defines(STRIDE=stride))
+    return Case(f"part/{name}", "parts.cl", kernel, (items,), (group,), args, macros(STRIDE=stride))
 
 
 def streaming(name: str, kernel: str, kib: int, rounds: int, words: int = 4, stride: int = 1) -> Case:
@@ -43,7 +43,7 @@ def streaming(name: str, kernel: str, kib: int, rounds: int, words: int = 4, str
         data, out = bits(sizes[0] * words), zeros(sizes[1] * words, np.uint32)
         return [data, out, np.int32(rounds), np.uint32(elements - 1), np.uint32(step)]
 
-    options = defines(WORDS="uint4" if words == 4 else "uint", STRIDE=stride)
+    options = macros(WORDS="uint4" if words == 4 else "uint", STRIDE=stride)
     return Case(f"part/{name}", "parts.cl", kernel, (items,), (256,), args, options)
 
 
@@ -51,7 +51,7 @@ def gather(name: str, kib: int, rounds: int) -> Case:
     def args() -> list[Argument]:
         return [bits(kib * 256), zeros(FULL, np.uint32), np.int32(rounds), np.uint32(kib * 256 - 1)]
 
-    return Case(f"part/{name}", "parts.cl", "gather", (FULL,), (256,), args, defines())
+    return Case(f"part/{name}", "parts.cl", "gather", (FULL,), (256,), args, macros())
 
 
 CASES = [
