@@ -44,7 +44,11 @@ pub fn use_constants_in_place(function: &mut Function, context: &Context) {
 /// merged. In OpenCL C it knows that only of words at a fixed place in local memory.
 pub fn infer_alignments(function: &mut Function, language: Language, context: &Context) {
     let cfg = Cfg::new(function);
-    let known = KnownBits::of(function, &cfg, context.target);
+    let known = match language {
+        Language::Cuda => KnownBits::of(function, &cfg, context.target),
+        // Constants need no analysis.
+        Language::OpenCl => KnownBits::new(context.target),
+    };
     for value in function.body(&cfg).collect::<Vec<_>>() {
         let node = &function[value];
         let Some(access) = node.access() else {

@@ -92,8 +92,7 @@ fn groups(function: &Function, kernel: &Kernel, block: Block) -> Vec<Group> {
         );
         // A fault in one of several scalars must be reported on its own line, and spoil no other.
         let is_fixed = kernel.language == Language::OpenCl && is_fixed_local(function, node);
-        let line = node.location.map(|it| (it.file, it.line));
-        let blame = is_fixed.then(|| (line, is_within(function, kernel, node)));
+        let blame = is_fixed.then(|| (node.location, is_within(function, kernel, node)));
         Some((shape, stores, node.args[0], node.args[1], node.guard, blame))
     };
     let mut open = Vec::<Group>::new();

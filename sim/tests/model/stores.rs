@@ -115,38 +115,31 @@ fn a_load_of_its_line_closes_a_waiting_store() {
     assert_eq!([combined(4096), combined(128)], [3, 2]);
 }
 
+/// The cycles that a warp waits for an atomic on words that it has just loaded.
+fn atomic_wait(atomic: &str, stride: i32, settings: &[&str]) -> u64 {
+    let kernel = format!("b0:\nr0 = load.global.u32 [d0]\n{atomic}\nr0 = add.u32 r0, 1\nexit");
+    let script = script(&kernel, warps(1), move |warp| {
+        warp.span(0, 2)
+            .access(Space::Global, 0, 4, 4)
+            .access(Space::Global, 0, stride, 4);
+        warp.effect(None, |_| Served::default())
+            .stop(Stop::Effects)
+            .span(2, 4);
+    });
+    script.run(settings).warp_cycles[Atomic]
+}
+
 #[test]
 fn atomics_on_one_address_take_turns_in_the_l2() {
-    let kernel = "b0:\n r0 = load.global.u32 [d0]\n r0 = atomic.add.global.u32 [d0], r0\n r0 = add.u32 r0, 1\n exit";
-    let wait = |stride| {
-        let result = script(kernel, warps(1), move |warp| {
-            warp.span(0, 2)
-                .access(Space::Global, 0, 4, 4)
-                .access(Space::Global, 0, stride, 4);
-            warp.effect(None, |_| Served::default())
-                .stop(Stop::Effects)
-                .span(2, 4);
-        });
-        result.run(&[]).warp_cycles[Atomic]
-    };
+    let wait = |stride| atomic_wait("r0 = atomic.add.global.u32 [d0], r0", stride, &[]);
     // 128 bytes at 16 a cycle, or two cycles for each of 32 lanes, of which the latency includes one.
     assert_eq!([wait(4), wait(0)], [129 + 7, 129 + 63]);
 }
 
 #[test]
 fn the_lanes_of_a_compare_and_swap_can_take_turns_on_any_addresses() {
-    let kernel = "b0:\n r0 = load.global.u32 [d0]\n r0 = atomic.compare_exchange.global.u32 [d0], r0, r1\n r0 = add.u32 r0, 1\n exit";
-    let wait = |setting| {
-        let script = script(kernel, warps(1), move |warp| {
-            warp.span(0, 2)
-                .access(Space::Global, 0, 4, 4)
-                .access(Space::Global, 0, 4, 4);
-            warp.effect(None, |_| Served::default())
-                .stop(Stop::Effects)
-                .span(2, 4);
-        });
-        script.run(&[setting]).warp_cycles[Atomic]
-    };
+    let swap = "r0 = atomic.compare_exchange.global.u32 [d0], r0, r1";
+    let wait = |setting| atomic_wait(swap, 4, &[setting]);
     // Two cycles for each lane but the first of each of four sectors.
     assert_eq!(
         wait("l2.compares_by_lane=true"),
